@@ -2,7 +2,7 @@
 # For scripts that run in a guest: `. /lab.sh`. README.md lists what it gives.
 
 conf=/etc/pcp/perfevent/perfevent.conf
-log=/var/log/pcp/pmcd/perfevent.log
+pmcd_user=root
 pmcd_pid=
 failures=0
 
@@ -70,7 +70,7 @@ start_pmcd() {
     echo "perfevent 127 pipe binary $1 -d 127" >/etc/pcp/pmcd/pmcd.conf
     # There is no pmdaroot to start the agent as root, so pmcd stays root. Its time limits are
     # raised because an emulated CPU is slow.
-    pmcd -f -A -U root -i 127.0.0.1 -q 60 -t 60 -l /var/log/pcp/pmcd/pmcd.log &
+    pmcd -f -A -U "$pmcd_user" -i 127.0.0.1 -q 60 -t 60 -l /var/log/pcp/pmcd/pmcd.log &
     pmcd_pid=$!
     wait_for 60 test -S /run/pcp/pmcd.socket && wait_for 10 has_values version && return
     cat /var/log/pcp/pmcd/*.log
@@ -142,6 +142,60 @@ says() {
     output=$("$@" 2>&1)
     echo "$output"
     echo "$output" | grep -Eq -e "$pattern"
+}
+
+agent_log() {
+    cat /var/log/pcp/pmcd/perfevent.log
+}
+
+# The process that talks to pmcd, which is the opener's parent.
+agent_pid() {
+    tr -d ' ' <"/proc/$pmcd_pid/task/$pmcd_pid/children"
+}
+
+open_counters() {
+    # shellcheck disable=SC2010
+    ls -l "/proc/$(agent_pid)/fd" | grep -c perf_event
+}
+
+# counter_reads COMMAND...: while the command runs, the kernel traces every read of a counter. Prints
+# how many there were, then the CPUs that had to stop and answer.
+counter_reads() {
+    local tracing=/sys/kernel/tracing
+    if [ ! -d $tracing/events/lab ]; then
+        printf '%s\n' 'p:lab/read perf_read' 'p:lab/answer __perf_event_read' >$tracing/kprobe_events
+        echo 0 >$tracing/tracing_on
+        echo 1 >$tracing/events/lab/enable
+    fi
+    : >$tracing/trace
+    echo 1 >$tracing/tracing_on
+    "$@" >/dev/null
+    echo 0 >$tracing/tracing_on
+    awk '/ read: / { reads++ }
+        / answer: / { match($0, /\[[0-9]+\]/); asked[substr($0, RSTART + 1, RLENGTH - 2) + 0] = 1 }
+        END {
+            printf "%d", reads
+            for (cpu = 0; cpu < 64; cpu++)
+                if (cpu in asked)
+                    printf " cpu%d", cpu
+            print ""
+        }' $tracing/trace
+}
+
+# watch_values [OPTION...] METRIC...: starts the poller. values_were_sound ends it and gives its verdict.
+watch_values() {
+    rm -f /tmp/polling
+    poller -r /tmp/polling "$@" >/tmp/poller.out 2>&1 &
+    poller_pid=$!
+    wait_for 20 test -e /tmp/polling
+}
+
+values_were_sound() {
+    kill "$poller_pid"
+    wait "$poller_pid"
+    local status=$?
+    cat /tmp/poller.out
+    [ $status = 0 ] && grep -q ' values=' /tmp/poller.out
 }
 
 set_online() {
