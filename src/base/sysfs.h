@@ -17,6 +17,9 @@ bool sysfs_is_live(const struct sysfs *sysfs);
 
 /* A file's text without its outer white space, for the caller to free; or NULL, with errno set. */
 char *sysfs_read(const struct sysfs *sysfs, const char *path_format, ...) PRINTF_LIKE(2, 3);
+/* The same for the whole lines of a file's first few kilobytes, where the rest is costly to make.
+ */
+char *sysfs_read_head(const struct sysfs *sysfs, const char *path);
 /* Appends a directory's names, sorted. Returns 0 or a negative errno. */
 int sysfs_list(const struct sysfs *sysfs, struct strings *names, const char *path_format, ...)
     PRINTF_LIKE(3, 4);

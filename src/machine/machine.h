@@ -30,7 +30,7 @@ enum powercap_file {
 struct powercap_zone {
     char *name; /* package-0, core, uncore, dram, psys */
     uint64_t id;
-    int home; /* the entry of the powercap PMU's `cpus` that stands for its package */
+    int home; /* the CPU, among the powercap PMU's `cpus`, that stands for its package */
 };
 
 struct pmu_format {
@@ -58,6 +58,7 @@ struct pmu {
      */
     struct cpuset cpus;
     int *readers; /* shared PMUs: per home, the CPU that serves it now, or -1; otherwise NULL */
+    struct cpuset associated; /* shared PMUs: the CPUs that it covers, if the driver says */
     ARRAY(struct pmu_format) formats;
     ARRAY(struct pmu_event) events; /* sorted by name */
 };
@@ -71,6 +72,8 @@ struct machine_trait {
 struct machine_cpu {
     int socket; /* -1 if the CPU has not been seen online */
     int node;
+    int rank;  /* its position among the known CPUs of its socket */
+    int peers; /* how many those are */
 };
 
 struct machine {
@@ -84,7 +87,7 @@ struct machine {
     struct cpuset present;
     struct cpuset online;
     struct cpuset known;      /* online now, or in an earlier reading */
-    struct machine_cpu *cpus; /* by CPU number, for every present CPU */
+    struct machine_cpu *cpus; /* by CPU number, up to CPU_LIMIT */
     struct cpuset sockets;    /* the socket numbers of the known CPUs */
     struct cpuset nodes;      /* likewise */
     ARRAY(struct pmu) pmus;   /* sorted by name */
