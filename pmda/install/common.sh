@@ -12,9 +12,13 @@ export LC_ALL=C
 # Clients add derived metrics to what they list; these scripts want only the agent's.
 export PCP_DERIVED_CONFIG=
 
+# shellcheck source=pmda/install/messages.sh
 . "$here/messages.sh"
+# shellcheck source=pmda/install/files.sh
 . "$here/files.sh"
+# shellcheck source=pmda/install/pmcd.sh
 . "$here/pmcd.sh"
+# shellcheck source=pmda/install/history.sh
 . "$here/history.sh"
 
 home=lib/pmdaperfevent/pmdas/perfevent

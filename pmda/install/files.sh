@@ -3,6 +3,7 @@
 # among PCP's has its checksum recorded so that an edited one is recognised and left alone.
 
 journal=()
+refused_dir=''
 declare -A placed=()
 
 # is_trusted PATH: nobody but its owners can redirect PATH, and PCP's user is none of them.
@@ -77,7 +78,8 @@ is_unedited() {
 # place SOURCE TARGET: as put, unless TARGET holds somebody's own work.
 place() {
     if ! is_trusted "${2%/*}"; then
-        warn "not writing $2: users other than root could redirect that path"
+        [[ $refused_dir == "${2%/*}" ]] || warn "not writing in ${2%/*}: users other than root control it"
+        refused_dir=${2%/*}
     elif [[ ! -e $2 && ! -L $2 ]] || is_unedited "$2"; then
         put "$1" "$2"
         placed[$2]=$(checksum "$2")

@@ -8,6 +8,8 @@ if (($$ != 1)); then
 fi
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 . tests/lib.sh
+# A namespace's first process gets only the signals that it handles.
+trap 'exit 1' HUP INT TERM
 
 box=/run/sandbox
 agent_dir=/usr/local/lib/pmdaperfevent/pmdas/perfevent
@@ -22,7 +24,7 @@ mount_overlays() {
     mount -t tmpfs -o mode=755 sandbox /run || return
     for dir in etc usr var; do
         mkdir -p $box/{upper,work}/$dir
-        mount -t overlay -o lowerdir=/$dir,upperdir=$box/upper/$dir,workdir=$box/work/$dir sandbox /$dir || return
+        mount -t overlay -o "lowerdir=/$dir,upperdir=$box/upper/$dir,workdir=$box/work/$dir" sandbox /$dir || return
     done
     ip link set lo up
 }
@@ -113,7 +115,7 @@ pmcd_is_down() {
     ! pgrep -x pmcd >/dev/null
 }
 
-# install_stock [ANSWER...]: with a running pmcd.
+# install_stock ANSWER...: with a running pmcd.
 install_stock() {
     printf '%s\n' "$@" | run env -C $stock_dir ./Install
 }
