@@ -74,6 +74,8 @@ struct series {
      * portable metric that is unused or unavailable, or an event that [dynamic] merely names.
      */
     bool wanted;
+    bool from_set;     /* an event that a set names, and no line of the user's */
+    double perf_scale; /* what perf_scale multiplies an event's value by, or 0 if it has none */
     char *refusal; /* why a wanted series is left out, without the place; it then has no metrics */
     enum unit unit;
     char *unit_name;       /* as sysfs gives it, or NULL */

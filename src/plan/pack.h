@@ -1,0 +1,7 @@
+/* Packs a draft's counters into bundles: as few as the PMUs can run, so that a fetch reads little.
+ */
+#pragma once
+
+#include "plan/draft.h"
+
+void pack(struct draft *draft);
