@@ -21,8 +21,8 @@ start_pmcd() {
         awk 'BEGIN { print "-i 127.0.0.1" } !/^-i/' "$PCP_PMCDOPTIONS_PATH" >"$work/pmcd.options"
         # PMDA_SETUP_RUNNING keeps the script from editing pmcd.conf in the background while we do.
         env -u PCP_DERIVED_CONFIG -u LC_ALL PMDA_SETUP_RUNNING=yes PMCD_WAIT_TIMEOUT="${PMCD_WAIT_TIMEOUT:-20}" \
-            PCP_PMCDOPTIONS_PATH="$work/pmcd.options" setsid -w "$PCP_RC_DIR/pmcd" start 9<&-
-    fi </dev/null &>"$work/output" || true
+            PCP_PMCDOPTIONS_PATH="$work/pmcd.options" setsid -w "$PCP_RC_DIR/pmcd" start
+    fi </dev/null 9<&- &>"$work/output" || true
     pmcd_is_up || die_with "$work/output" "pmcd did not start; see $PCP_LOG_DIR/pmcd/pmcd.log"
 }
 
