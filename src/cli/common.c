@@ -1,0 +1,82 @@
+#include "cli/common.h"
+
+#include "base/array.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct sysfs *cli_open_machine(const struct command_options *options)
+{
+    struct diags diags = {0};
+    struct sysfs *sysfs =
+        options->machine_path ? sysfs_load(options->machine_path, &diags) : sysfs_new(NULL);
+
+    array_each (diag, &diags)
+        fprintf(stderr, "pmdaperfevent: %s\n", diag->text);
+    diags_clear(&diags);
+    return sysfs;
+}
+
+/* The length of the character at the start of the text, by Jansson's own rules; or 0. */
+static size_t character_length(const char *text)
+{
+    for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
+        json_t *character = json_stringn(text, length);
+
+        json_decref(character);
+        if (character)
+            return length;
+    }
+    return 0;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+
+    if (string)
+        return string;
+
+    char *valid = alloc_zero(strlen(text) + 1, strlen("\ufffd"));
+    for (char *out = valid; *text;) {
+        size_t length = character_length(text);
+
+        out = length ? mempcpy(out, text, length) : stpcpy(out, "\ufffd");
+        text += length ?: 1;
+    }
+    string = alloc_check(json_string(valid));
+    free(valid);
+    return string;
+}
+
+json_t *cli_json_take(char *text)
+{
+    json_t *string = cli_json_text(text);
+
+    free(text);
+    return string;
+}
+
+json_t *cli_json_strings(const struct strings *strings)
+{
+    json_t *array = alloc_check(json_array());
+
+    array_each (item, strings)
+        json_array_append_new(array, cli_json_text(*item));
+    return array;
+}
+
+void cli_json_print(json_t *document)
+{
+    json_dumpf(alloc_check(document), stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(document);
+}
+
+int cli_finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "pmdaperfevent: cannot write the output: %s\n", strerror(errno));
+    return EXIT_USAGE;
+}
