@@ -1,7 +1,5 @@
 #include "pmda/getters.h"
 
-#include <math.h>
-
 static bool give_count(pmAtomValue *value, size_t count)
 {
     value->ul = (uint32_t)count;
@@ -23,8 +21,6 @@ bool get_value(struct query *query, size_t at, pmAtomValue *value)
         return false;
     if (binding->id->shape.real)
         value->d = (double)amount.whole + amount.fraction;
-    else if (binding->series->real)
-        value->ull = amount.whole + (uint64_t)llround(floor(amount.fraction));
     else
         value->ull = amount.whole;
     return true;

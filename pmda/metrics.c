@@ -14,7 +14,7 @@ enum {
  * Archives hold these numbers and descriptors, so they never change. What is added to an id starts
  * at 2, because the stock agent's archives have items 0 and 1 in any cluster.
  */
-const struct metric metrics[] = {
+const struct metric metric_table[] = {
     {.name = "hwcounters.",
      .suffix = ".value",
      .kind = ID_EVENT,
@@ -321,7 +321,7 @@ struct leaf leaf_by_pmid(const struct exports *exports, pmID pmid)
 
     if (id)
         number %= ID_LEAVES;
-    for (const struct metric *metric = metrics; metric->name && !leaf.metric; metric++)
+    for (const struct metric *metric = metric_table; metric->name && !leaf.metric; metric++)
         if (metric->number == number)
             leaf = leaf_of(metric, binding);
     return leaf;

@@ -56,7 +56,7 @@ struct leaf {
 };
 
 /* The rows end with one that has no name. */
-extern const struct metric metrics[];
+extern const struct metric metric_table[];
 
 /* `binding` may be NULL. The leaf has no metric unless this row applies to that id. */
 struct leaf leaf_of(const struct metric *metric, const struct binding *binding);

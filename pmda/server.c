@@ -3,7 +3,7 @@
 #include "pmda/fetch.h"
 #include "pmda/help.h"
 #include "pmda/labels.h"
-#include "pmda/names.h"
+#include "pmda/pmns.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static void log_warnings(struct server *server)
 
     if (server->exports.record->problem)
         strings_add(&warnings, server->exports.record->problem);
-    names_collisions(&server->exports, &warnings);
+    pmns_collisions(&server->exports, &warnings);
     array_each (warning, &server->warnings)
         map_put_text(&logged, *warning, *warning);
     array_each (warning, &warnings)
@@ -227,7 +227,7 @@ static int on_label(int ident, int type, pmLabelSet **sets, pmdaExt *ext)
 static int on_pmid(const char *name, pmID *pmid, pmdaExt *ext)
 {
     struct server *server = enter(ext);
-    struct leaf leaf = names_find(&server->exports, name);
+    struct leaf leaf = pmns_find(&server->exports, name);
 
     if (!leaf.metric)
         return PM_ERR_NAME;
@@ -260,7 +260,7 @@ static int on_name(pmID pmid, char ***packed, pmdaExt *ext)
 
     if (!leaf.metric)
         return PM_ERR_PMID;
-    array_add(&names, names_spell(leaf));
+    array_add(&names, pmns_spell(leaf));
     return pack_names(&names, packed);
 }
 
@@ -269,7 +269,7 @@ static int on_children(const char *name, int traverse, char ***packed, int **kin
     const struct exports *exports = &enter(ext)->exports;
     struct strings names = {0};
 
-    if (!(traverse ? names_below : names_children)(exports, name, &names))
+    if (!(traverse ? pmns_below : pmns_children)(exports, name, &names))
         return PM_ERR_NAME;
     *kinds = names.count ? alloc_zero(names.count, sizeof(int)) : NULL;
     for (size_t i = 0; i < names.count; i++) {

@@ -190,3 +190,26 @@ value() {
 # value_is EXPECTED METRIC [INSTANCE]
 value_is() { same "$(value "${@:2}")" "$1"; }
 has_values() { [[ $(values "$1") ]]; }
+has_no_values() { contains "$(pminfo -f "$1")" 'No value(s) available'; }
+# instances METRIC: the names of the instances that have values, on one line.
+instances() { values "$1" | cut -d ' ' -f 2 | xargs; }
+# pmids NAME...: "NAME PMID" for each metric, sorted.
+pmids() { pminfo -m "$@" | awk '{ print $1, $3 }' | sort; }
+log_has() { wait_for 20 grep -E -- "$1" "$agent_log"; }
+
+# serve NAME TEXT [OPTION...]: pmcd_start on a new file $config, which holds TEXT with its \n and
+# other escapes expanded. Stops the pmcd that was in use.
+serve() {
+    [[ ${pmcd_name:-} ]] && pmcd_stop
+    config=$scratch/$1.conf
+    printf '%b' "$2" >"$config"
+    pmcd_start "$1" "$config" "${@:3}"
+}
+
+# reconfigure TEXT: replaces $config, and waits until the agent has loaded it.
+reconfigure() {
+    local loads
+    loads=$(value perfevent.status.config.loads) || return
+    printf '%b' "$1" >"$config.new" && mv "$config.new" "$config"
+    wait_for 20 fails value_is "$loads" perfevent.status.config.loads >/dev/null
+}

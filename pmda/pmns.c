@@ -1,4 +1,4 @@
-#include "pmda/names.h"
+#include "pmda/pmns.h"
 
 #include <string.h>
 
@@ -20,20 +20,20 @@ static struct leaf find_in_row(const struct exports *exports, const struct metri
     return leaf_of(metric, exports_binding(exports, id));
 }
 
-struct leaf names_find(const struct exports *exports, const char *name)
+struct leaf pmns_find(const struct exports *exports, const char *name)
 {
     struct leaf leaf = {0};
 
     if (!text_starts(name, ROOT))
         return leaf;
     name += strlen(ROOT);
-    for (const struct metric *metric = metrics; metric->name && !leaf.metric; metric++)
+    for (const struct metric *metric = metric_table; metric->name && !leaf.metric; metric++)
         if (text_starts(name, metric->name))
             leaf = find_in_row(exports, metric, name + strlen(metric->name));
     return leaf;
 }
 
-char *names_spell(struct leaf leaf)
+char *pmns_spell(struct leaf leaf)
 {
     const char *middle = leaf.binding ? leaf.binding->id->name : "";
     const char *suffix = leaf.binding ? leaf.metric->suffix : "";
@@ -51,7 +51,7 @@ static void add_if_listed(struct strings *found, const struct metric *metric,
 
     if (leaf.metric && binding->series &&
         (metric->scope != SCOPE_WANTED || binding->series->wanted))
-        array_add(found, names_spell(leaf));
+        array_add(found, pmns_spell(leaf));
 }
 
 /* Adds the row's metric for each listed id whose name starts with `start`. */
@@ -82,7 +82,7 @@ static bool add_row(const struct exports *exports, const struct metric *metric, 
         if (metric->suffix)
             add_range(exports, metric, "", found);
         else
-            array_add(found, names_spell((struct leaf){.metric = metric}));
+            array_add(found, pmns_spell((struct leaf){.metric = metric}));
         return true;
     }
     if (metric->suffix && text_starts(path, metric->name)) {
@@ -104,23 +104,24 @@ static bool add_subtree(const struct exports *exports, const char *name, struct 
     char *path = text_format("%s.", name);
     bool known = false;
 
-    for (const struct metric *metric = metrics; metric->name && text_starts(path, ROOT); metric++)
+    for (const struct metric *metric = metric_table; metric->name && text_starts(path, ROOT);
+         metric++)
         known |= add_row(exports, metric, path + strlen(ROOT), found);
     free(path);
     return known || found->count;
 }
 
-bool names_below(const struct exports *exports, const char *name, struct strings *found)
+bool pmns_below(const struct exports *exports, const char *name, struct strings *found)
 {
     bool known = add_subtree(exports, name, found);
 
-    if (!known && names_find(exports, name).metric)
+    if (!known && pmns_find(exports, name).metric)
         strings_add(found, name);
     strings_sort(found);
     return known || found->count;
 }
 
-bool names_children(const struct exports *exports, const char *name, struct strings *found)
+bool pmns_children(const struct exports *exports, const char *name, struct strings *found)
 {
     struct strings below = {0};
     bool known = add_subtree(exports, name, &below);
@@ -139,7 +140,7 @@ bool names_children(const struct exports *exports, const char *name, struct stri
         if (child == below.at || strcmp(*child, child[-1]) != 0)
             strings_add(found, *child);
     strings_clear(&below);
-    return known || names_find(exports, name).metric;
+    return known || pmns_find(exports, name).metric;
 }
 
 static void find_collisions(const struct exports *exports, enum id_kind kind, struct strings *found)
@@ -169,7 +170,7 @@ static void find_collisions(const struct exports *exports, enum id_kind kind, st
     strings_clear(&flat_names);
 }
 
-void names_collisions(const struct exports *exports, struct strings *found)
+void pmns_collisions(const struct exports *exports, struct strings *found)
 {
     for (enum id_kind kind = 0; kind < ID_KINDS; kind++)
         find_collisions(exports, kind, found);

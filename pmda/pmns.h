@@ -4,15 +4,15 @@
 #include "pmda/metrics.h"
 
 /* Finds retired names too. */
-struct leaf names_find(const struct exports *exports, const char *name);
+struct leaf pmns_find(const struct exports *exports, const char *name);
 /* The caller frees. */
-char *names_spell(struct leaf leaf);
+char *pmns_spell(struct leaf leaf);
 /*
  * Fills an empty list with the listed names at or under a name, in order. False if the name is
  * neither a metric nor a subtree. A retired metric is found only by its own name.
  */
-bool names_below(const struct exports *exports, const char *name, struct strings *found);
+bool pmns_below(const struct exports *exports, const char *name, struct strings *found);
 /* Likewise, but only the next component of each, once. That of a subtree ends in a dot. */
-bool names_children(const struct exports *exports, const char *name, struct strings *found);
+bool pmns_children(const struct exports *exports, const char *name, struct strings *found);
 /* Appends a sentence for each two names that are one in pmproxy's /metrics, which has no dots. */
-void names_collisions(const struct exports *exports, struct strings *found);
+void pmns_collisions(const struct exports *exports, struct strings *found);
