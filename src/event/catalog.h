@@ -21,6 +21,8 @@ struct catalog_event {
     const char *why_not;     /* NULL if the kernel can count it here */
     const struct catalog_mask *masks;
     size_t mask_count;
+    /* libpfm's: only resolving tells whether the spelling, or spelling:mask, needs more masks. */
+    bool untried;
 };
 
 /* What the callbacks are given lasts only for the call. */
@@ -30,5 +32,5 @@ struct catalog_visitor {
     void *context;
 };
 
-/* Visits each source, then its events. */
+/* Visits each source, then its events. The boxes of one kind have their events shown once. */
 void catalog_walk(const struct resolver *resolver, const struct catalog_visitor *visitor);
