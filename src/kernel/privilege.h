@@ -1,0 +1,13 @@
+/* Giving up privilege for good. Failure is a negative errno. */
+#pragma once
+
+/*
+ * The agent's part: becomes the user if it is root, and keeps no capability either way. -ENOENT if
+ * there is no such user.
+ */
+int privilege_drop(const char *user);
+/*
+ * The opener's part: keeps the one capability that perf_event_open() asks for on this system, and
+ * the few system calls that the opener makes. It cannot then write a file or run a program.
+ */
+int privilege_confine(void);
