@@ -24,3 +24,21 @@ size_t cgroups_refused(const struct cgroups *cgroups);
 const char *cgroups_problem(const struct cgroups *cgroups);
 /* Grows whenever a cgroup comes or goes. */
 uint64_t cgroups_generation(const struct cgroups *cgroups);
+
+/* The rest is for the service, which owns the object. */
+
+/* `kernel` and `mount`, which is that of cgroup2 or NULL to look for it, are borrowed. */
+struct cgroups *cgroups_new(struct kernel *kernel, const char *mount);
+void cgroups_free(struct cgroups *cgroups);
+/* Follows this plan, which is borrowed until the next call has returned. */
+void cgroups_apply(struct cgroups *cgroups, const struct plan *plan);
+/* These two are as for counters, and reach those of every cgroup. */
+void cgroups_cpu_stopped(struct cgroups *cgroups, int cpu);
+void cgroups_yield(struct cgroups *cgroups, const struct cpuset *core, const struct cpuset *uncore);
+/* Negative if there is none. Call cgroups_drain() when it is readable. */
+int cgroups_fd(const struct cgroups *cgroups);
+void cgroups_drain(struct cgroups *cgroups);
+/* When cgroups_work() is next needed. Costs nothing unless a cgroup has been read or changed. */
+uint64_t cgroups_deadline_ns(struct cgroups *cgroups);
+/* Does what is due, for a few milliseconds at most. */
+void cgroups_work(struct cgroups *cgroups);
