@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <string.h>
 #include <time.h>
 
@@ -17,8 +16,6 @@
 #define REFILL_NS (700 * MILLISECOND_NS)
 /* How long a writer may keep a file open and idle before it is taken to have finished. */
 #define WRITER_NS (30 * SECOND_NS)
-
-#define GLOB_MAGIC "*?[\\"
 
 /* Directories on the way are watched for their own fate only, so that /etc and /tmp wake nobody. */
 #define SELF_EVENTS (IN_MOVE_SELF | IN_DELETE_SELF)
@@ -124,7 +121,7 @@ static bool arm_step(void *context, const struct walk_step *step)
         return true;
     }
     uint32_t mask = ENTRY_EVENTS | (step->last && !S_ISLNK(mode) ? WRITE_EVENTS : 0);
-    int wd = add_interest(watch, step->directory, mask, step->name, arming->is_glob);
+    int wd = add_interest(watch, step->directory, mask, step->name, arming->is_glob && step->last);
     /* A write through a bind mount or a hard link is not reported to this directory. */
     if (S_ISREG(mode))
         add_interest(watch, step->path, WRITE_EVENTS, "", false);
@@ -140,31 +137,20 @@ static void arm_path(struct watch *watch, const char *path, bool is_glob)
     walk_path(path, arm_step, &(struct arming){watch, is_glob});
 }
 
-/* Watches for one component of a pattern, in each directory that the part before it matches. */
-static void arm_component(struct watch *watch, const char *pattern, const char *component)
-{
-    char *prefix = text_copy_n(pattern, (size_t)(component - pattern));
-    glob_t found = {0};
-
-    glob(prefix, GLOB_NOCHECK | GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        char *path =
-            text_format("%s/%.*s", found.gl_pathv[i], (int)strcspn(component, "/"), component);
-
-        arm_path(watch, path, true);
-        free(path);
-    }
-    globfree(&found);
-    free(prefix);
-}
-
+/* Only the last component has wildcards. In the others, backslashes keep them literal. */
 static void arm_pattern(struct watch *watch, const char *pattern)
 {
-    const char *magic = pattern + strcspn(pattern, GLOB_MAGIC);
+    const char *last = strrchr(pattern, '/');
+    char *path = text_copy(pattern);
+    char *to = path;
 
-    for (const char *slash = strchr(pattern, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (strchrnul(slash + 1, '/') >= magic)
-            arm_component(watch, pattern, slash + 1);
+    for (const char *from = pattern; *from; from++) {
+        from += last && from < last && *from == '\\';
+        *to++ = *from;
+    }
+    *to = '\0';
+    arm_path(watch, path, true);
+    free(path);
 }
 
 /* Adds the new watches before it removes the old, so that no event falls between them. */

@@ -3,6 +3,7 @@
 #include "kernel/walk.h"
 
 #include <errno.h>
+#include <stddef.h>
 
 static bool others_write(const struct stat *info)
 {
