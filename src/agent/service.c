@@ -215,13 +215,6 @@ static void follow_config(struct service *service)
     log_problem(service, &service->watch_problem, watch_problem(service->watch));
 }
 
-static bool config_settled(void *context)
-{
-    const struct service *service = context;
-
-    return watch_undisturbed(service->watch);
-}
-
 static void reload(struct service *service)
 {
     if (watch_begin(service->watch) && agent_reload(service->agent) != -EAGAIN)
@@ -348,7 +341,6 @@ void service_start(struct service *service)
 
     service->agent = agent_new(&options);
     service->agent->on_plan = follow_plan;
-    service->agent->config_settled = config_settled;
     service->agent->on_plan_context = service;
     follow_plan(service);
     follow_config(service);
