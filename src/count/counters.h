@@ -66,6 +66,8 @@ uint64_t counters_deadline_ns(const struct counters *counters);
 void counters_work(struct counters *counters);
 /* Nothing is left to open, and each new group has been seen to run or not. */
 bool counters_settled(const struct counters *counters);
+/* True, once, after a sign that the machine's online CPUs are not those that were applied. */
+bool counters_doubt_cpus(struct counters *counters);
 /* Grows whenever the state of some counter changes. */
 uint64_t counters_changes(const struct counters *counters);
 
