@@ -29,10 +29,16 @@ static struct machine *read_machine(const struct agent *agent)
 
 int agent_reload(struct agent *agent)
 {
-    diags_clear(&agent->config_diags);
+    struct diags diags = {0};
+    struct config *config = config_load(agent->options.config_path, agent->options.opener, &diags);
 
-    struct config *config =
-        config_load(agent->options.config_path, agent->options.opener, &agent->config_diags);
+    if (agent->config_settled && !agent->config_settled(agent->on_plan_context)) {
+        config_free(config);
+        diags_clear(&diags);
+        return -EAGAIN;
+    }
+    diags_clear(&agent->config_diags);
+    agent->config_diags = diags;
     if (!config) {
         agent->failed_loads++;
         return -EINVAL;

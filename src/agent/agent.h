@@ -25,13 +25,16 @@ struct agent {
     uint64_t generation; /* grows with each new plan, which ends the life of the one before */
     /* If set, called with each new plan in place, while the one before is still alive. */
     void (*on_plan)(void *context);
-    void *on_plan_context;
+    /* If set, asked after the files have been read: false means that one was being written. */
+    bool (*config_settled)(void *context);
+    void *on_plan_context; /* for both */
 };
 
 /* Loads and plans. If the file cannot be read, the agent starts with nothing to count. */
 struct agent *agent_new(const struct agent_options *options);
 void agent_free(struct agent *agent);
-/* Reads the configuration and the machine again. On failure the running plan stays. */
+/* Reads the configuration and the machine again. On failure the running plan stays;
+ * -EAGAIN means that the files had not settled, and is not counted as a load. */
 int agent_reload(struct agent *agent);
 /* Reads the machine again, after a CPU or a PMU has come or gone. */
 void agent_rescan(struct agent *agent);

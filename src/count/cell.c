@@ -1,5 +1,7 @@
 #include "count/cell.h"
 
+#include <stddef.h>
+
 static uint64_t estimate(const struct cell *cell, double factor)
 {
     uint64_t counted = cell->raw - cell->mark;

@@ -100,6 +100,8 @@ struct machine {
  */
 struct machine *machine_new(const struct sysfs *sysfs, const struct machine *earlier);
 void machine_free(struct machine *machine);
+/* Whether other CPUs are online by now. Much cheaper than a new reading. */
+bool machine_online_changed(const struct machine *machine, const struct sysfs *sysfs);
 
 /* By name in any letter case, or NULL. */
 const struct pmu *machine_pmu(const struct machine *machine, const char *name);

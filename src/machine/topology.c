@@ -169,3 +169,13 @@ void topology_read(struct machine *machine, const struct machine *earlier)
         cpuset_clear(&package->cpus);
     free(packages.at);
 }
+
+bool machine_online_changed(const struct machine *machine, const struct sysfs *sysfs)
+{
+    struct cpuset online = {0};
+
+    take_cpus(sysfs_read(sysfs, CPU_DIRECTORY "/online"), &online);
+    bool changed = online.count && !cpuset_equal(&online, &machine->online);
+    cpuset_clear(&online);
+    return changed;
+}
