@@ -17,7 +17,12 @@ FAMILIES = $(sort $(wildcard conf/families/*.conf))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(COMMANDS:%=$(BUILD)/%)
+all: $(BUILD)/layers.checked $(COMMANDS:%=$(BUILD)/%)
+
+$(BUILD)/layers.checked: mk/layers.awk $(wildcard src/*/*.[ch] pmda/*.[ch])
+	@mkdir -p $(@D)
+	@awk -f $^
+	@touch $@
 
 $(COMMANDS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/src/cli/%.o $(LIBRARY)
 	$(LINK) $^ $(LIBS)
