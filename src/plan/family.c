@@ -51,7 +51,7 @@ void family_init(struct family *family, const struct config *config, const struc
         strings_add(&family->names, "generic");
 }
 
-void family_clear(struct family *family)
+void family_release(struct family *family)
 {
     free(family->sections.at);
     strings_clear(&family->names);

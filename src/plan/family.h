@@ -20,7 +20,7 @@ struct constraint {
 
 /* Both arguments are borrowed. */
 void family_init(struct family *family, const struct config *config, const struct machine *machine);
-void family_clear(struct family *family);
+void family_release(struct family *family);
 
 /* With a NULL `code`, the PMU's general counters. */
 struct constraint family_constraint(const struct family *family, const struct pmu *pmu,

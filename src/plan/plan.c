@@ -116,7 +116,7 @@ struct plan *plan_new(const struct config *config, const struct machine *machine
         if (section->kind == SECTION_CGROUPS)
             plan_cgroups(&system, section);
     draft_finish(&system);
-    family_clear(&planner.family);
+    family_release(&planner.family);
     map_clear(&planner.cpusets);
     return plan;
 }
