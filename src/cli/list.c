@@ -141,7 +141,8 @@ static void consider(struct listing *listing, const struct catalog_event *event,
         return;
     int error =
         event->untried ? resolver_resolve(listing->plan->resolver, &request, &resolution) : 0;
-    if (error != -EINVAL || !event->mask_count || spelling != event->spelling) {
+    if ((error != -EINVAL && error != -ENOENT) || !event->mask_count ||
+        spelling != event->spelling) {
         show(listing, spelling, description, event->why_not ? event->why_not : resolution.why);
     } else if (!listing->events) {
         announce_source(listing);

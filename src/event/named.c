@@ -9,6 +9,7 @@
 
 /* The user, kernel, interrupt and enable bits of an x86 event select register: the kernel's. */
 #define X86_CONTROL_BITS UINT64_C(0x530000)
+#define X86_COUNTER_MASK UINT64_C(0xff000000)
 
 struct entry {
     const char *name;
@@ -236,14 +237,17 @@ static int apply_recode(const struct named *named, struct query *query, const st
     struct libpfm_encoding base;
     const char *why;
     int error = encode(named, table, plain, &base, &why);
+    uint64_t changed = *config ^ base.attr.config[0];
 
+    if (changed & X86_COUNTER_MASK)
+        changed |= X86_COUNTER_MASK;
     if (error || recode->refuse || masks > 1)
         error = query_fail(query, -EINVAL, "libpfm's code for %s is wrong on this CPU; %s", plain,
                            masks > 1 && !recode->refuse
                                ? "write it without other masks"
                                : "give the vendor's code, as in cpu/event=0x1,umask=0x1/");
     else
-        *config = recode->code | (*config & ~base.attr.config[0]);
+        *config = (recode->code & ~changed) | (*config & changed);
     free(base.complete);
     free(plain);
     return error;

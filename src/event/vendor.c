@@ -2,6 +2,7 @@
 
 #include "event/boxes.h"
 #include "event/filter.h"
+#include "event/mapfile.h"
 #include "event/vendor_entry.h"
 
 #include <errno.h>
@@ -282,6 +283,36 @@ static void sort_events(struct vendor *vendor)
     vendor->events.count = kept;
 }
 
+static int add_path(struct reading *reading, const char *path)
+{
+    int error = add_file(reading, path);
+
+    return error == -EISDIR ? add_directory(reading, path) : error;
+}
+
+/* Another CPU's codes would open, and count something else. */
+static int add_for_this_cpu(struct reading *reading, const char *path)
+{
+    const struct machine *machine = reading->vendor->machine;
+    struct strings chosen = {0};
+    int error = 0;
+
+    if (mapfile_choose(machine, path, &chosen) ? !chosen.count : mapfile_forbids(machine, path)) {
+        diag_error(reading->diags, reading->where,
+                   "by its mapfile.csv, %s has no events for %s; get newer files, or copy those "
+                   "of the same core to a directory without a map",
+                   path, machine->description);
+        return -ENODEV;
+    }
+    if (!chosen.count)
+        return add_path(reading, path);
+    array_each (one, &chosen)
+        if (add_path(reading, *one) != 0)
+            error = -EINVAL;
+    strings_clear(&chosen);
+    return error;
+}
+
 void vendor_add(struct vendor *vendor, const char *path, struct place where, struct diags *diags)
 {
     struct reading reading = {.vendor = vendor, .where = where, .diags = diags};
@@ -291,9 +322,7 @@ void vendor_add(struct vendor *vendor, const char *path, struct place where, str
         if (strcmp(*earlier, path) == 0)
             return;
     strings_add(&vendor->paths, path);
-    int error = add_file(&reading, path);
-    if (error == -EISDIR)
-        error = add_directory(&reading, path);
+    int error = add_for_this_cpu(&reading, path);
     if (!error && vendor->events.count == before)
         diag_error(diags, where,
                    "no events in %s; name a JSON file of events, or the directory of one CPU's",

@@ -34,6 +34,10 @@ static const struct {
     {"DFPMC", "amd_df"},
     {"UMCPMC", "amd_umc"},
     {"CPU-M-CF", "cpum_cf"},
+    {"ali_drw", "ali_drw"},
+    {"arm_cmn", "arm_cmn"},
+    {"imx8_ddr", "imx8_ddr"},
+    {"imx9_ddr", "imx9_ddr"},
     {"PAI-CRYPTO", "pai_crypto"},
     {"PAI-EXT", "pai_ext"},
 };
