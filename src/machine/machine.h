@@ -113,6 +113,8 @@ const char *machine_why_no_pmu(const struct machine *machine);
 /* NULL if this machine has no such trait. */
 const char *machine_trait(const struct machine *machine, const char *key);
 
+/* False for the names of PMU_NONE. */
+bool pmu_name_counts(const char *name);
 bool pmu_is_shared(const struct pmu *pmu);
 /* The position in pmu->cpus of the instance of a shared PMU that covers a CPU, or -1. */
 int pmu_instance(const struct pmu *pmu, const struct machine *machine, int cpu);

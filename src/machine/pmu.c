@@ -42,6 +42,11 @@ static enum pmu_class classify(const char *name, bool has_mask, bool has_cpus)
     return has_mask ? PMU_SHARED : has_cpus ? PMU_CORE : PMU_PER_CPU;
 }
 
+bool pmu_name_counts(const char *name)
+{
+    return classify(name, false, false) != PMU_NONE;
+}
+
 static void read_placement(struct pmu *pmu, const struct machine *machine,
                            const struct pmu *earlier)
 {
