@@ -133,18 +133,6 @@ static char *define(struct draft *draft, struct series *series,
     return why;
 }
 
-static void report_undeclared(const struct draft *draft, const struct config_formula *formula)
-{
-    struct nearest nearest = {.wrong = formula->name};
-
-    array_each (metric, &draft->planner->config->metrics)
-        nearest_offer(&nearest, metric->name);
-    char *hint = nearest_finish(&nearest);
-    diag_error(draft->planner->diags, formula->where,
-               "no metric '%s' is declared; add a metric line for it%s", formula->name, hint);
-    free(hint);
-}
-
 static void add_section(struct draft *draft, struct sets *sets, const struct config_use *use,
                         const struct config_section *section)
 {
@@ -154,8 +142,6 @@ static void add_section(struct draft *draft, struct sets *sets, const struct con
     array_each (formula, &section->formulas) {
         struct series *series = names_find(&draft->names[SERIES_PORTABLE], formula->name);
 
-        if (!series)
-            report_undeclared(draft, formula);
         if (!series || formula->broken || (draft->system && !series->metric->per_cpu))
             continue;
         char *why = define(draft, series, formula);
