@@ -1,0 +1,172 @@
+/*
+ * probe [-n FETCHES] [-w MILLISECONDS] [-c CLIENTS] [-s PMCD_PID] [-p PID]... ROOT PATTERN
+ *
+ * Fetches the metrics under ROOT that match PATTERN from the local pmcd, and prints: the values in
+ * one fetch, the microseconds that a fetch takes, and the CPU microseconds per fetch of each -p.
+ * With -s, sends pmcd SIGHUP, so that it starts the agent, and prints the microseconds until the
+ * metric ROOT has a value above 0.
+ */
+#include "base/array.h"
+
+#include <fnmatch.h>
+#include <pcp/pmapi.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct probe {
+    const char *pattern;
+    ARRAY(pmID) pmids;
+    ARRAY(clockid_t) clocks;
+    long fetches;
+    long wait_ms;
+    long clients;
+};
+
+static int must(int status, const char *what)
+{
+    if (status < 0) {
+        fprintf(stderr, "probe: %s: %s\n", what, pmErrStr(status));
+        exit(EXIT_FAILURE);
+    }
+    return status;
+}
+
+static double now_us(clockid_t clock)
+{
+    struct timespec now;
+
+    must(clock_gettime(clock, &now) < 0 ? -errno : 0, "clock");
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+static void add_metric(const char *name, void *context)
+{
+    struct probe *probe = context;
+    pmID pmid;
+
+    if (fnmatch(probe->pattern, name, 0) != 0)
+        return;
+    must(pmLookupName(1, (void *)&name, &pmid), name);
+    array_add(&probe->pmids, pmid);
+}
+
+static int count_values(const struct probe *probe)
+{
+    pmResult *result;
+    int count = 0;
+
+    must(pmFetch((int)probe->pmids.count, probe->pmids.at, &result), "fetch");
+    pmValueSet **sets = result->vset;
+    for (int i = 0; i < result->numpmid; i++)
+        count += must(sets[i]->numval, "a metric");
+    pmFreeResult(result);
+    return count;
+}
+
+/* Returns the time spent fetching. */
+static double fetch_all(const struct probe *probe, int values)
+{
+    double spent_us = 0;
+
+    for (long i = 0; i < probe->fetches; i++) {
+        if (probe->wait_ms)
+            usleep((useconds_t)probe->wait_ms * 1000);
+        double start_us = now_us(CLOCK_MONOTONIC);
+        must(count_values(probe) == values ? 0 : PM_ERR_VALUE, "the number of values changed");
+        spent_us += now_us(CLOCK_MONOTONIC) - start_us;
+    }
+    return spent_us;
+}
+
+static double fetch_in_crowd(const struct probe *probe, int values)
+{
+    double start_us = now_us(CLOCK_MONOTONIC);
+    int status;
+
+    for (long i = 0; i < probe->clients; i++) {
+        if (must(fork(), "fork") == 0) {
+            must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
+            fetch_all(probe, values);
+            _exit(EXIT_SUCCESS);
+        }
+    }
+    while (wait(&status) > 0)
+        must(status ? PM_ERR_GENERIC : 0, "a client");
+    return now_us(CLOCK_MONOTONIC) - start_us;
+}
+
+static bool is_counting(const char *name)
+{
+    pmResult *result;
+    pmAtomValue atom = {0};
+    pmID pmid;
+
+    if (pmLookupName(1, (void *)&name, &pmid) < 0 || pmFetch(1, &pmid, &result) < 0)
+        return false;
+    if (result->vset[0]->numval > 0)
+        pmExtractValue(result->vset[0]->valfmt, result->vset[0]->vlist, PM_TYPE_64, &atom,
+                       PM_TYPE_64);
+    pmFreeResult(result);
+    return atom.ll > 0;
+}
+
+static void time_start(pid_t pmcd, const char *name)
+{
+    double start_us = now_us(CLOCK_MONOTONIC);
+
+    must(kill(pmcd, SIGHUP), "SIGHUP");
+    while (!is_counting(name)) {
+        must(now_us(CLOCK_MONOTONIC) - start_us > 6e7 ? PM_ERR_TIMEOUT : 0, name);
+        usleep(500);
+    }
+    printf("%.0f\n", now_us(CLOCK_MONOTONIC) - start_us);
+}
+
+static void time_fetches(struct probe *probe, const char *root)
+{
+    must(pmTraversePMNS_r(root, add_metric, probe), root);
+
+    int values = count_values(probe);
+    double count = (double)(probe->fetches * probe->clients);
+    double *before_us = alloc_zero(probe->clocks.count, sizeof(*before_us));
+    for (size_t i = 0; i < probe->clocks.count; i++)
+        before_us[i] = now_us(probe->clocks.at[i]);
+    double spent_us = probe->clients > 1 ? fetch_in_crowd(probe, values) : fetch_all(probe, values);
+    printf("%d %.2f", values, spent_us / count);
+    for (size_t i = 0; i < probe->clocks.count; i++)
+        printf(" %.2f", (now_us(probe->clocks.at[i]) - before_us[i]) / count);
+    printf("\n");
+    free(before_us);
+}
+
+int main(int argc, char **argv)
+{
+    static struct probe probe = {.fetches = 1, .clients = 1};
+    pid_t pmcd = 0;
+    clockid_t clock;
+
+    for (int option; (option = getopt(argc, argv, "n:w:c:s:p:")) != -1;) {
+        must(option == '?' ? -EINVAL : 0, "options");
+        long number = strtol(optarg, NULL, 10);
+        if (option == 'p') {
+            must(-clock_getcpuclockid((pid_t)number, &clock), optarg);
+            array_add(&probe.clocks, clock);
+        } else if (option == 's') {
+            pmcd = (pid_t)number;
+        } else {
+            *(option == 'n'   ? &probe.fetches
+              : option == 'w' ? &probe.wait_ms
+                              : &probe.clients) = number;
+        }
+    }
+    must(optind + 2 == argc ? 0 : -EINVAL, "operands");
+    probe.pattern = argv[optind + 1];
+    must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
+    if (pmcd)
+        time_start(pmcd, argv[optind]);
+    else
+        time_fetches(&probe, argv[optind]);
+    return EXIT_SUCCESS;
+}
