@@ -320,7 +320,7 @@ static int compare_bundles(const void *a, const void *b)
     return x->cpus->at[0] - y->cpus->at[0];
 }
 
-void pack(struct draft *draft)
+void pack_counters(struct draft *draft)
 {
     const struct machine *machine = draft->planner->machine;
     struct packer packer = {.draft = draft, .family = &draft->planner->family};

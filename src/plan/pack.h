@@ -4,4 +4,4 @@
 
 #include "plan/draft.h"
 
-void pack(struct draft *draft);
+void pack_counters(struct draft *draft);

@@ -71,7 +71,7 @@ static void plan_system(struct draft *draft)
             derived_add(draft, section);
     if (dynamic)
         lines_add_dynamic_names(draft);
-    pack(draft);
+    pack_counters(draft);
     planner->plan->spare_descriptors =
         draft->descriptor_limit - MIN(draft->descriptor_limit, draft->layout->descriptors);
     free(claims.taken.at);
@@ -90,7 +90,7 @@ static void plan_cgroups(const struct draft *system, const struct config_section
         sets_use(&draft, &sets, use);
     lines_add(&draft, section, NULL);
     sets_finish(&draft, &sets);
-    pack(&draft);
+    pack_counters(&draft);
     cgroups.depth = draft_depth(&draft);
     draft_finish(&draft);
     array_add(&system->planner->plan->cgroups, cgroups);
