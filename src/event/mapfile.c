@@ -12,13 +12,6 @@ enum {
     MAP_LEVELS = 3,
 };
 
-/* A row is "CPU pattern,version,path,kind of events", and perhaps more. */
-struct row {
-    const char *pattern;
-    const char *path;
-    const char *kind;
-};
-
 static uint64_t number(const struct machine *machine, const char *key)
 {
     const char *text = machine_trait(machine, key);
@@ -61,94 +54,88 @@ static bool fits(const char *pattern, const char *id)
     return found;
 }
 
-static bool next_row(struct lines *lines, struct row *row)
-{
-    for (char *line; (line = lines_next(lines));) {
-        row->pattern = strsep(&line, ",");
-        strsep(&line, ",");
-        row->path = strsep(&line, ",");
-        row->kind = strsep(&line, ",");
-        if (row->kind && *row->pattern != '#') {
-            row->path += strspn(row->path, "/");
-            return true;
-        }
-    }
-    return false;
-}
-
-static char *read_map(const char *directory)
+/* Reads a directory's map, and sorts its paths into those for this CPU and the rest. */
+static bool read_map(const char *directory, const char *id, struct strings *ours,
+                     struct strings *others)
 {
     char *path = text_format("%s/mapfile.csv", directory);
+    struct strings kinds = {0};
     char *text;
     int error = file_read(path, MAP_LIMIT, NULL, &text, NULL);
 
     free(path);
-    return error ? NULL : text;
-}
-
-bool mapfile_choose(const struct machine *machine, const char *directory, struct strings *paths)
-{
-    char *text = read_map(directory);
-    struct strings kinds = {0};
-    struct row row;
-
-    if (!text)
+    if (error)
         return false;
-    char *id = cpu_id(machine);
     struct lines lines = lines_start(text);
-    while (id && next_row(&lines, &row)) {
-        /* The first row of a kind decides, but a hybrid CPU has a row for each of its cores. */
-        if (!strstr(row.kind, "core") || strings_have(&kinds, row.kind) || !fits(row.pattern, id))
+    /* A row is "CPU pattern,version,path,kind of events", and perhaps more. */
+    for (char *row; (row = lines_next(&lines));) {
+        const char *pattern = strsep(&row, ",");
+        strsep(&row, ",");
+        const char *file = strsep(&row, ",");
+        const char *kind = strsep(&row, ",");
+
+        if (!kind || *pattern == '#' || !strstr(kind, "core"))
             continue;
-        if (strcmp(row.kind, "hybridcore") != 0)
-            strings_add(&kinds, row.kind);
-        array_add(paths, text_format("%s/%s", directory, row.path));
+        /* The first row of a kind decides, but a hybrid CPU has a row for each of its cores. */
+        bool chosen = id && !strings_have(&kinds, kind) && fits(pattern, id);
+        if (chosen && strcmp(kind, "hybridcore") != 0)
+            strings_add(&kinds, kind);
+        strings_add(chosen ? ours : others, file + strspn(file, "/"));
     }
     strings_clear(&kinds);
-    free(id);
     free(text);
     return true;
 }
 
-/* True if one path is the other, or is below it. */
-static bool overlap(const char *a, const char *b)
+bool mapfile_choose(const struct machine *machine, const char *directory, struct strings *paths)
 {
-    while (*a && *a == *b)
-        a++, b++;
-    return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');
+    char *id = cpu_id(machine);
+    struct strings ours = {0};
+    struct strings others = {0};
+    bool mapped = read_map(directory, id, &ours, &others);
+
+    array_each (path, &ours)
+        array_add(paths, text_format("%s/%s", directory, *path));
+    strings_clear(&others);
+    strings_clear(&ours);
+    free(id);
+    return mapped;
 }
 
-static bool map_forbids(char *text, const char *id, const char *relative)
+/* True if the path is one of the list, or above or below one. */
+static bool overlaps(const struct strings *paths, const char *path)
 {
-    struct lines lines = lines_start(text);
-    bool listed = false;
-    struct row row;
+    array_each (other, paths) {
+        const char *a = path;
+        const char *b = *other;
 
-    while (next_row(&lines, &row)) {
-        if (!overlap(row.path, relative))
-            continue;
-        if (fits(row.pattern, id))
-            return false;
-        listed = true;
+        while (*a && *a == *b)
+            a++, b++;
+        if ((!*a && (!*b || *b == '/')) || (!*b && *a == '/'))
+            return true;
     }
-    return listed;
+    return false;
 }
 
 bool mapfile_forbids(const struct machine *machine, const char *path)
 {
     char *id = cpu_id(machine);
-    char *real = id ? realpath(path, NULL) : NULL;
-    char *directory = text_copy(real);
-    char *text = NULL;
+    char *directory = id ? realpath(path, NULL) : NULL;
+    char *whole = text_copy(directory);
+    struct strings ours = {0};
+    struct strings others = {0};
+    bool mapped = false;
 
-    for (int level = 0; real && !text && level < MAP_LEVELS && strchr(directory, '/'); level++) {
+    for (int level = 0; whole && !mapped && level < MAP_LEVELS && strchr(directory, '/'); level++) {
         *strrchr(directory, '/') = '\0';
-        text = read_map(directory);
+        mapped = read_map(directory, id, &ours, &others);
     }
-    bool forbidden = text && map_forbids(text, id, real + strlen(directory) + 1);
-    free(text);
+    const char *relative = mapped ? whole + strlen(directory) + 1 : "";
+    bool forbidden = overlaps(&others, relative) && !overlaps(&ours, relative);
+    strings_clear(&others);
+    strings_clear(&ours);
+    free(whole);
     free(directory);
-    free(real);
     free(id);
     return forbidden;
 }

@@ -108,7 +108,8 @@ static int compare_name(const void *name, const void *entry)
     return strcasecmp(name, ((const struct entry *)entry)->name);
 }
 
-/* The event that the text starts with, in the given table or else in the first that has it. */
+/* The event that the text starts with, in the given table or else in the first that can count it.
+ */
 static const struct entry *find(struct named *named, const char *text, const struct table *table)
 {
     make_index(named);
@@ -121,9 +122,13 @@ static const struct entry *find(struct named *named, const char *text, const str
 
     while (at && at > first && compare_name(name, at - 1) == 0)
         at--;
-    for (; at && !found && at < first + named->index.count && compare_name(name, at) == 0; at++)
-        if (!table || &named->tables.used.at[at->table] == table)
+    for (; at && at < first + named->index.count && compare_name(name, at) == 0; at++) {
+        const struct table *owner = &named->tables.used.at[at->table];
+
+        if (table ? owner == table
+                  : !found || (owner->pmu && !named->tables.used.at[found->table].pmu))
             found = at;
+    }
     free(name);
     return found;
 }
