@@ -126,7 +126,8 @@ static bool find_id(struct tracepoints *tracepoints, const struct sysfs *sysfs, 
 {
     const struct strings *names = &tracepoints->names;
 
-    if (!tracepoints->read && read_id(sysfs, pair, id))
+    /* The list leaves out a few, such as ftrace:print. It spares EVENT:MASK the search. */
+    if ((!tracepoints->read || islower((unsigned char)*pair)) && read_id(sysfs, pair, id))
         return true;
     read_list(tracepoints, sysfs);
     char **name = names->count
