@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    REPEATS = 5,
+    REPEATS = 3,
+    BALLAST_BYTES = 256 << 20,
     DOMAIN = 127
 };
 
@@ -34,6 +35,15 @@ static double heap_kib(void)
     struct mallinfo2 info = mallinfo2();
 
     return (double)(info.uordblks + info.hblkhd) / 1024;
+}
+
+/* Otherwise only the small machine would fit the caches. Real requests find them cold too. */
+static void empty_caches(void)
+{
+    static volatile char ballast[BALLAST_BYTES];
+
+    for (size_t i = 0; i < sizeof(ballast); i += 64)
+        ballast[i]++;
 }
 
 static void drain(const struct bench *bench)
@@ -128,7 +138,8 @@ static void look_up_names(struct bench *bench, int events)
     }
 }
 
-/* The events use no counter, so that the simulator does not spend the time on rotating them. */
+/* Lowers each figure to what it measures. The events use no counter, so that the simulator does not
+ * spend the time on rotating them. */
 static void measure(int cpus, int events, double *figures)
 {
     struct bench bench = {.rig = rig_new("zen4", cpus, NULL)};
@@ -142,6 +153,9 @@ static void measure(int cpus, int events, double *figures)
         text_append(&bench.config, "software/config=3,config1=%d/ name=e%d\n", i, i);
     pmdaDaemon(&bench.dispatch, PMDA_INTERFACE_7, "growth", DOMAIN, NULL, NULL);
 
+    malloc_trim(0);
+    empty_caches();
+
     double before_kib = heap_kib();
     double start_ms = cpu_ms();
     rig_start(bench.rig, bench.config);
@@ -149,13 +163,13 @@ static void measure(int cpus, int events, double *figures)
     struct server *server = server_new(
         &bench.dispatch,
         &(struct server_options){.agent = bench.rig->agent, .record = &record, .report = report});
-    figures[START_UP] = cpu_ms() - start_ms;
+    figures[START_UP] = fmin(figures[START_UP], cpu_ms() - start_ms);
     look_up_names(&bench, events);
     fetch_all(&bench);
     figures[MEMORY] = heap_kib() - before_kib;
     for (size_t step = 0; step < START_UP; step++) {
-        figures[step] = INFINITY;
         for (int i = 0; i < REPEATS; i++) {
+            empty_caches();
             start_ms = cpu_ms();
             steps[step].run(&bench);
             figures[step] = fmin(figures[step], cpu_ms() - start_ms);
@@ -177,11 +191,13 @@ START_TEST(every_size_serves_its_values)
     double wide[COUNT_OF(steps)];
     double many[COUNT_OF(steps)];
 
-    /* The first run pays for loading the libraries. */
-    measure(100, 400, small);
-    measure(100, 400, small);
-    measure(1000, 400, wide);
-    measure(100, 4000, many);
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        small[i] = wide[i] = many[i] = INFINITY;
+    for (int round = 0; round < REPEATS; round++) {
+        measure(100, 400, small);
+        measure(1000, 400, wide);
+        measure(100, 4000, many);
+    }
     printf("%-16s %20s %20s %20s\n", "simulated", "100 CPUs, 400 events", "1,000 CPUs",
            "4,000 events");
     for (size_t i = 0; i < COUNT_OF(steps); i++)
