@@ -110,7 +110,7 @@ static char *narrow(struct draft *draft, const struct series *series, struct par
 }
 
 static char *define(struct draft *draft, struct series *series,
-                    const struct config_formula *formula)
+                    const struct config_formula *formula, bool *no_room)
 {
     const struct cpuset *cpus = NULL;
     struct parts parts = {0};
@@ -122,7 +122,10 @@ static char *define(struct draft *draft, struct series *series,
         why = why ? why : add_term(draft, term, &parts, &cpus);
     if (!why && parts.count)
         why = narrow(draft, series, &parts, cpus);
-    why = why ? why : draft_admit(draft, &parts);
+    if (!why) {
+        why = draft_admit(draft, &parts);
+        *no_room = why && !draft->system;
+    }
     if (!why && parts.count && !series->wanted) {
         series->wanted = true;
         series->where = formula->where;
@@ -144,9 +147,10 @@ static void add_section(struct draft *draft, struct sets *sets, const struct con
 
         if (!series || formula->broken || (draft->system && !series->metric->per_cpu))
             continue;
-        char *why = define(draft, series, formula);
+        bool no_room = false;
+        char *why = define(draft, series, formula, &no_room);
         if (why)
-            array_add(&sets->misses, (struct set_miss){use, series, why});
+            array_add(&sets->misses, (struct set_miss){use, series, why, no_room});
         else if (!draft->system)
             strings_add_once(&listed->metrics, series->name);
         draft_cluster(draft, series, &cluster);
@@ -211,8 +215,9 @@ static void note_misses(const struct draft *draft, const struct sets *sets,
     if (names.count) {
         char *list = strings_join(&names, ", ");
 
-        diag_note(draft->planner->diags, first->use->where, "set %s leaves out %s%s: %s",
-                  first->use->value, list, draft->system ? " per cgroup" : "", first->why);
+        (first->no_room ? diag_error : diag_note)(
+            draft->planner->diags, first->use->where, "set %s leaves out %s%s: %s",
+            first->use->value, list, draft->system ? " per cgroup" : "", first->why);
         free(list);
     }
     strings_clear(&names);
@@ -226,9 +231,10 @@ void sets_finish(struct draft *draft, struct sets *sets)
         array_each (line, &(*section)->events)
             if (!draft->system)
                 lines_add_alias(draft, line);
-    array_each (miss, &sets->misses)
-        if (draft->planner->diags->count <= DIAG_LIMIT)
-            note_misses(draft, sets, miss, &noted);
+    for (int no_room = 1; no_room >= 0; no_room--)
+        array_each (miss, &sets->misses)
+            if (miss->no_room == no_room && draft->planner->diags->count <= DIAG_LIMIT)
+                note_misses(draft, sets, miss, &noted);
     array_each (miss, &sets->misses)
         free(miss->why);
     strings_clear(&noted);

@@ -8,6 +8,7 @@ struct set_miss {
     const struct config_use *use;
     const struct series *series;
     char *why;
+    bool no_room; /* the machine could give it, so this is an error and not a note */
 };
 
 /* The sets that one layout uses. Zeroed at first. */

@@ -237,6 +237,8 @@ START_TEST(the_open_file_limit_is_spent_in_file_order)
     assert_said(":3: migrations: the open-file limit of 600", 1);
     assert_cpus("faults", "0-223");
     assert_cpus("context_switches", "0-223");
+    plan_on("spr", "include families/*.conf\nuse base\n");
+    assert_said("llc_misses: the open-file limit of 600", 1);
 }
 END_TEST
 
