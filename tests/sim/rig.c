@@ -1,15 +1,6 @@
 #include "tests/sim/rig.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
-
-/* Check records a mark for every assertion that holds, which is too slow for these paths. */
-#define require(condition, ...)                                                                    \
-    do {                                                                                           \
-        if (!(condition))                                                                          \
-            ck_abort_msg(__VA_ARGS__);                                                             \
-    } while (0)
 
 enum {
     SPIN_LIMIT = 100000
@@ -31,6 +22,7 @@ struct rig *rig_new(const char *machine, int cpus, const char *edits)
 {
     struct rig *rig = alloc_zero(1, sizeof(*rig));
 
+    rig->machine = machine;
     rig->sim = sim_new(&(struct sim_options){.machine = machine, .edits = edits, .cpus = cpus});
     rig->config_path = text_format("%s/perfevent-sim-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
     int fd = mkstemp(rig->config_path);
@@ -296,9 +288,19 @@ char *rig_events(int count)
     return text;
 }
 
-double rig_event_truth(const struct rig *rig, int index, int cpu)
+struct rig *rig_counting(const char *machine, int cpus, const char *edits, int events)
 {
-    struct event_attr event = sim_event(rig->sim, NULL, cpu, rig_event_code(index));
+    char *config = rig_events(events);
+    struct rig *rig = rig_running(machine, cpus, edits, config);
 
-    return sim_true_count(rig->sim, &event, cpu);
+    free(config);
+    return rig;
+}
+
+bool rig_said(const struct rig *rig, const char *words)
+{
+    array_each (diag, &rig->agent->plan_diags)
+        if (strcasestr(diag->text, words))
+            return true;
+    return false;
 }

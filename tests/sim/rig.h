@@ -6,6 +6,7 @@
 #include "tests/unit/test.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MS(n) ((uint64_t)(n)*MILLISECOND_NS)
@@ -17,9 +18,11 @@
 #define UNKNOWN_POWER                                                                              \
     "/proc/cpuinfo: revision\t: 1.0 (pvr 0fff 0100)\n/libpfm/tables: perf perf_raw\n"              \
     "/sys/bus/event_source/devices/cpu/caps/pmu_name: POWER99\n"
+#define NO_SMT "/sys/devices/system/cpu/smt/active: 0\n"
 #define NO_WATCHDOG "/proc/sys/kernel/nmi_watchdog: 0\n"
 
 struct rig {
+    const char *machine;
     struct sim *sim;
     struct agent *agent;
     struct sysfs *sysfs;
@@ -72,11 +75,14 @@ double rig_sum(struct rig *rig, const char *title);
 struct detail rig_detail(struct rig *rig, const char *title, int cpu);
 struct status rig_status(struct rig *rig, const char *title);
 
+/* True if a diagnostic of the plan has these words, in any letter case. */
+bool rig_said(const struct rig *rig, const char *words);
+
+/* Starts the agent on the lines of rig_events(), and lets it settle. */
+struct rig *rig_counting(const char *machine, int cpus, const char *edits, int events);
 /* Lines that count `count` distinct core events, each on any general counter, as e0, e1 and on. */
 char *rig_events(int count);
 uint64_t rig_event_code(int index);
-/* The truth about one of those events, so far. */
-double rig_event_truth(const struct rig *rig, int index, int cpu);
 
 /* These start a request of their own. */
 #define assert_state(rig, title, expected)                                                         \
@@ -97,9 +103,16 @@ double rig_event_truth(const struct rig *rig, int index, int cpu);
     } while (0)
 
 /* Within a fraction of what is expected. A NAN fails. */
-#define assert_near(got, expected, fraction)                                                       \
+#define assert_near(rig, got, expected, fraction)                                                  \
     do {                                                                                           \
         double got_ = (got), expected_ = (expected);                                               \
         ck_assert_msg(fabs(got_ - expected_) <= (fraction)*fabs(expected_),                        \
-                      "%s is %.9g, not %.9g (case %d)", #got, got_, expected_, _i);                \
+                      "%s: %s is %.9g, not %.9g", (rig)->machine, #got, got_, expected_);          \
+    } while (0)
+
+/* Check records a mark for each assertion that holds, which is too slow for inner loops. */
+#define require(condition, ...)                                                                    \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            ck_abort_msg(__VA_ARGS__);                                                             \
     } while (0)
