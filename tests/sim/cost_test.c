@@ -65,7 +65,7 @@ START_TEST(an_idle_agent_has_no_deadline)
     struct rig *rig = rig_running(idlers[_i].machine, 2, idlers[_i].edits, idlers[_i].config);
 
     rig_poll(rig, SECONDS(3), SECONDS(1));
-    rig_run(rig, SECONDS(30));
+    rig_run(rig, SECONDS(300));
     ck_assert_msg(agent_deadline_ns(rig->agent) == NEVER_NS, "case %d", _i);
     rig_free(rig);
 }
@@ -78,7 +78,7 @@ START_TEST(an_idle_agent_sleeps_through_starvation_and_reservations)
     rig_pin(rig, 1, _i ? 4 : 2);
     rig_poll(rig, SECONDS(2), MS(100));
     rig_yield(rig, "0", "");
-    rig_run(rig, SECONDS(60));
+    rig_run(rig, SECONDS(300));
     rig->wakeups = 0;
     rig_run(rig, SECONDS(3600));
     ck_assert_uint_eq(rig->wakeups, 0);

@@ -8,16 +8,16 @@ static const struct {
     const char *words;
 } refusals[] = {
     {EACCES, "perf_event_paranoid"},
-    {EPERM, "seccomp"},
+    {EPERM, "CAP_PERFMON"},
     {EMFILE, "limit"},
-    {ENFILE, "limit"},
+    {ENFILE, "fs.file-max"},
     {ENOENT, "event"},
     {EINVAL, "event"},
     {EOPNOTSUPP, "support"},
     {EBUSY, "another"},
     {ENODEV, "CPU"},
     {E2BIG, "kernel"},
-    {EIO, "kernel"},
+    {EIO, "hypervisor"},
     {ENOMEM, "memory"},
 };
 

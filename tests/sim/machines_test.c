@@ -270,7 +270,7 @@ START_TEST(topdown_shares_the_slots_counter_with_another_tool)
     struct event_attr slots = sim_event(rig->sim, NULL, 1, 0x400);
 
     sim_rival_open(rig->sim, &slots, 1, 1, false);
-    rig_poll(rig, SECONDS(2), MS(100));
+    rig_poll(rig, SECONDS(2), SECONDS(1));
     assert_topdown(rig, 1, SECONDS(1));
     rig_free(rig);
 }
@@ -358,7 +358,7 @@ END_TEST
 START_TEST(power9s_l2_events_count_beside_their_pmc4_partner)
 {
     struct rig *rig =
-        rig_running("power9", 2, NULL, "cpu/event=0x16880/ name=l2\ncpu/event=0x46880/ name=pmc4");
+        rig_running("power9", 2, NULL, "cpu/event=0x46880/ name=pmc4\ncpu/event=0x16880/ name=l2");
     struct watches watches = {0};
 
     add(&watches, watch_code(rig, "l2", NULL, 0x16880, 1));

@@ -101,6 +101,7 @@ struct event {
     uint64_t count;
     double seen;
     uint64_t timer_ns;
+    bool started_blind; /* the hypervisor call that starts it failed */
 };
 
 struct group {

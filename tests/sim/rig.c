@@ -97,6 +97,7 @@ void rig_run(struct rig *rig, uint64_t duration_ns)
             agent_work(rig->agent);
         } else if (also_ns <= now_ns) {
             rig->wakeups++;
+            counters_doubt_cpus(rig->also);
             counters_work(rig->also);
         } else {
             due_ns = also_ns < due_ns ? also_ns : due_ns;

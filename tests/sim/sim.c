@@ -29,11 +29,21 @@ static const struct sim_fault *fault(struct sim *sim, enum sim_fault_kind kind,
             (fault->one_cpu && fault->cpu != cpu) || (fault->code && fault->code != event->code) ||
             (fault->pmu && (!event->pmu || fnmatch(fault->pmu, event->pmu->name, 0) != 0)))
             continue;
+        if (fault->after) {
+            fault->after--;
+            continue;
+        }
         if (fault->times && --fault->times == 0)
             fault->times = UINT32_MAX;
         return fault;
     }
     return NULL;
+}
+
+static bool hcall_fails(struct sim *sim, const struct event *event, int cpu)
+{
+    return (event->pmu->driver == DRIVER_HV_24X7 || event->pmu->driver == DRIVER_HV_GPCI) &&
+           fault(sim, SIM_HCALL_FAILS, event, cpu);
 }
 
 static struct event *find_event(struct sim *sim, int fd)
@@ -126,6 +136,8 @@ static int check_open(struct sim *sim, const struct group_request *request, bool
     const struct sim_fault *scripted = rival ? NULL : fault(sim, SIM_OPEN_FAILS, event, cpu);
     if (scripted || error)
         return scripted ? -scripted->error : error;
+    if (hcall_fails(sim, event, cpu))
+        return event->pmu->driver == DRIVER_HV_24X7 ? -EIO : -EINVAL;
     /* An uncore driver moves the event to the CPU that serves its counters. */
     if (event->pmu->shared ? event->pmu->readers[host_place(sim, event->pmu, cpu)] < 0
                            : !sim->cpus.at[cpu].online && event->pmu->driver != DRIVER_POWERCAP)
@@ -240,6 +252,8 @@ static int call_enable(struct kernel *kernel, int fd, bool on)
         on ? fault(sim, SIM_ENABLE_FAILS, event, event->group->cpu) : NULL;
     if (scripted)
         return -scripted->error;
+    if (on && !event->group->on)
+        event->started_blind = hcall_fails(sim, event, event->group->cpu);
     switch_group(sim, event->group, on);
     return 0;
 }
@@ -261,19 +275,18 @@ static int read_group(struct sim *sim, struct group *group, uint64_t *words)
     const struct event *leader = group->events.at[0];
     enum driver driver = group->pmu->driver;
     size_t count = group->events.count;
-    bool hcall_fails = (driver == DRIVER_HV_24X7 || driver == DRIVER_HV_GPCI) &&
-                       fault(sim, SIM_HCALL_FAILS, leader, group->cpu);
+    bool blind = hcall_fails(sim, leader, group->cpu);
 
     if (driver == DRIVER_HV_24X7 &&
         count > (sim->core == CORE_POWER8 ? HV_24X7_REQUESTS_POWER8 : HV_24X7_REQUESTS))
         return -EINVAL;
-    if (driver == DRIVER_HV_24X7 && hcall_fails && count > 1)
+    if (driver == DRIVER_HV_24X7 && blind && count > 1)
         return -EIO;
     words[READ_MEMBERS] = count;
     words[READ_ENABLED_NS] = group->enabled_ns;
     words[READ_RUNNING_NS] = group->running_ns;
     for (size_t i = 0; i < count; i++)
-        words[READ_COUNTS + i] = workload_count(sim, group->events.at[i], hcall_fails);
+        words[READ_COUNTS + i] = workload_count(sim, group->events.at[i], blind);
     return READ_COUNTS + (int)count;
 }
 

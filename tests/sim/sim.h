@@ -108,9 +108,9 @@ enum sim_fault_kind {
     SIM_OPEN_FAILS,
     SIM_ENABLE_FAILS,
     SIM_READ_FAILS,
-    SIM_READ_SHORT, /* the last word is missing */
-    SIM_READ_ZERO,  /* the group enters its error state */
-    SIM_HCALL_FAILS,
+    SIM_READ_SHORT,  /* the last word is missing */
+    SIM_READ_ZERO,   /* the group enters its error state */
+    SIM_HCALL_FAILS, /* opening, enabling and reading each make one hypervisor call */
 };
 
 struct sim_fault {
@@ -120,6 +120,7 @@ struct sim_fault {
     uint64_t code;   /* of the event opened, or of the leader; 0 for any */
     bool one_cpu;
     int cpu;
+    unsigned after; /* this many calls succeed first */
     unsigned times; /* 0 for ever */
 };
 

@@ -152,6 +152,24 @@ START_TEST(a_failed_hypervisor_call_gives_no_value_and_no_spike)
 }
 END_TEST
 
+START_TEST(hypervisor_calls_that_fail_as_an_event_starts_give_no_spike)
+{
+    struct rig *rig = rig_new("power9-lpar", 4, NULL);
+    struct event_attr event = sim_event(rig->sim, "hv_24x7", 0, hv_code(0));
+    double at_start = sim_true_count(rig->sim, &event, 0);
+
+    sim_add_fault(rig->sim, &(struct sim_fault){.kind = SIM_HCALL_FAILS,
+                                                .after = (unsigned)_i / 3,
+                                                .times = (unsigned)_i % 3 + 1});
+    rig_start(rig, "hv_24x7/domain=1,offset=8,chip=0,lpar=0/ name=h0");
+    struct watch watch = watch_code(rig, "h0", "hv_24x7", hv_code(0), 0);
+    watch_for(&watch, 1, SECONDS(20), SECONDS(1));
+    ck_assert(watch.valued);
+    ck_assert_double_le(watch.value, watch.truth - at_start);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(hv_gpci_is_guarded_too)
 {
     struct rig *rig = rig_running("power9-lpar", 4, NULL,
@@ -195,6 +213,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_sum_over_boxes_has_no_value_while_one_box_is_taken);
     tcase_add_test(cases, hv_24x7_groups_stay_within_one_call);
     tcase_add_loop_test(cases, a_failed_hypervisor_call_gives_no_value_and_no_spike, 0, 4);
+    tcase_add_loop_test(cases, hypervisor_calls_that_fail_as_an_event_starts_give_no_spike, 0, 9);
     tcase_add_test(cases, hv_gpci_is_guarded_too);
     tcase_add_test(cases, hv_24x7_without_authority_names_the_remedy);
     suite_add_tcase(suite, cases);

@@ -16,7 +16,7 @@
 #define RAPL_SHIFT 18
 #define RAPL_TIMER_NS (655360 * MILLISECOND_NS)
 /* What a hypervisor's counter held when the partition started. */
-#define HV_START 1e15
+#define HV_START UINT64_C(1000000000000000)
 
 /* Per second, at load 1, on a CPU or socket whose factor is 1. */
 static const double rates[] = {
@@ -405,5 +405,5 @@ uint64_t workload_count(const struct sim *sim, struct event *event, bool hcall_f
     if (event->pmu->driver == DRIVER_POWERCAP)
         return count_zone(sim, event, count);
     /* The driver takes a failed call for a reading of 0, and subtracts the first reading. */
-    return hcall_fails ? -(uint64_t)HV_START : (uint64_t)count;
+    return (hcall_fails ? 0 : HV_START + (uint64_t)count) - (event->started_blind ? 0 : HV_START);
 }
