@@ -8,6 +8,7 @@ enum {
     SLOTS = 1 << 3,   /* top-down by default */
     TOPDOWN = 1 << 4, /* top-down when asked for */
     REF = 1 << 5,
+    ONLY_IPC = 1 << 6, /* captured under QEMU, whose PMU has no cache or branch events */
     X86 = FLOPS | JOULES | REF,
 };
 
@@ -40,7 +41,7 @@ static const struct model {
     {"power10", FLOPS, NULL},
     {"power9-lpar", FLOPS, NULL},
     {"power9-powernv", FLOPS, NULL},
-    {"neoverse-n1", 0, NULL},
+    {"neoverse-n1", ONLY_IPC, NULL},
     {"neoverse-v2", FLOPS, NULL},
 };
 
@@ -94,11 +95,15 @@ START_TEST(the_default_runs_at_duty_one_and_gives_true_figures)
 
     assert_all_at_duty_one(rig);
     sim_set_load(rig->sim, &(struct sim_load){0.5, 4, MS(130), MS(370)});
-    for (int cpu = 0; cpu <= last_cpu(rig); cpu += last_cpu(rig)) {
+    for (int end = 0; end < 2; end++) {
+        int cpu = end * last_cpu(rig);
         add(&watches, watch_cpu(rig, "cpu.cycles", SIM_CYCLES, cpu));
         add(&watches, watch_cpu(rig, "cpu.instructions", SIM_INSTRUCTIONS, cpu));
-        add(&watches, watch_cpu(rig, "cpu.branch_misses", SIM_BRANCH_MISSES, cpu));
-        add(&watches, watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, cpu));
+
+        if (!(model->gives & ONLY_IPC)) {
+            add(&watches, watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, cpu));
+            add(&watches, watch_cpu(rig, "cpu.branch_misses", SIM_BRANCH_MISSES, cpu));
+        }
         if (model->gives & REF)
             add(&watches, watch_cpu(rig, "cpu.ref_cycles", SIM_REF_CYCLES, cpu));
         if (model->gives & BYTES) {
@@ -226,7 +231,8 @@ START_TEST(every_set_at_once_counts)
         require(!(*series)->terms.count || rig_status(rig, (*series)->title).counting, "%s: %s: %s",
                 rig->machine, (*series)->title, counters_reason(rig->agent->counters, *series));
     add(&watches, watch_cpu(rig, "cpu.instructions", SIM_INSTRUCTIONS, last_cpu(rig)));
-    add(&watches, watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, 0));
+    if (!(models[_i].gives & ONLY_IPC))
+        add(&watches, watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, 0));
     assert_all_true(&watches, SECONDS(20), 0.01);
     rig_free(rig);
 }

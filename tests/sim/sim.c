@@ -494,6 +494,7 @@ struct sim_census sim_census(const struct sim *sim, int cpu)
             census.hardware_groups++;
             census.hardware_events += group->events.count;
             census.enabled_hardware_groups += group->queued;
+            census.enabled_core_groups += group->queued && group->pmu->driver == DRIVER_CORE;
         }
         if (group->pmu->driver > DRIVER_TRACEPOINT && group->events.count > census.largest)
             census.largest = group->events.count;

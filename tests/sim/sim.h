@@ -149,6 +149,7 @@ struct sim_census {
     size_t hardware_events;
     size_t largest; /* of the groups on any PMU but software and tracepoint */
     size_t enabled_hardware_groups;
+    size_t enabled_core_groups;
 };
 
 struct sim_totals sim_totals(const struct sim *sim);
