@@ -1,0 +1,59 @@
+#include "base/alloc.h"
+#include "kernel/trust.h"
+#include "tests/unit/sandbox.h"
+#include "tests/unit/test.h"
+
+static const struct {
+    const char *setup;
+    const char *path;
+    bool trusted;
+} cases[] = {
+    {"touch d/f", "d/f", true},
+    {"true", "d/missing", true},
+    {"true", "d", true},
+    {"true", "d/missing/f", false},
+    {"touch d/f", "d/f/below", false},
+    {"touch d/f; chown 1 d/f", "d/f", false},
+    {"touch d/f; chmod g+w d/f", "d/f", false},
+    {"touch d/f; chmod o+w d/f", "d/f", false},
+    {"touch d/f; chown 1 d", "d/f", false},
+    {"touch d/f; chmod g+w d", "d/f", false},
+    {"chmod 777 d", "d", false},
+    {"mkdir d/e; touch d/e/f; chmod 777 d", "d/e/f", false},
+    {"touch d/f; chmod 1777 d", "d/f", true},
+    {"chmod 1777 d", "d/missing", false},
+    {"touch f; ln f d/f; chmod 1777 d", "d/f", false},
+    {"touch f; ln -s ../f d/l", "d/l", true},
+    {"touch f; ln -s $PWD/f d/l", "d/l", true},
+    {"touch f; ln -s ../f d/l; chmod 777 d", "d/l", false},
+    {"touch f; ln -s ../f d/l; chown -h 1 d/l; chmod 1777 d", "d/l", false},
+    {"touch d/f; chown 1 d; ln -s d/f l", "l", false},
+    {"touch f; ln -s ../f d/l; chown 1 d; ln -s d/l l", "l", false},
+    {"chown 1 d; ln -s d/missing l", "l", false},
+    {"mkdir d/e; touch d/f; chown 1 d/f; touch f; ln -s d/e l", "l/../f", false},
+    {"touch f; chown 1 d", "d/../f", false},
+    {"touch f", ".//d/.././f", true},
+    {"ln -s a b; ln -s b a", "a", false},
+};
+
+START_TEST(a_path_is_trusted_only_if_root_alone_can_change_it)
+{
+    sandbox_run("mkdir d; %s", cases[_i].setup);
+    ck_assert_msg(trust_path(sandbox_path(cases[_i].path)) == cases[_i].trusted, "%s after %s",
+                  cases[_i].path, cases[_i].setup);
+    ck_assert(trust_path(cases[_i].path) == cases[_i].trusted);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("trust");
+    TCase *tests = tcase_create("trust");
+
+    tcase_add_checked_fixture(tests, sandbox_enter, sandbox_leave);
+    if (sandbox_has_root("trust_test: which paths root may follow"))
+        tcase_add_loop_test(tests, a_path_is_trusted_only_if_root_alone_can_change_it, 0,
+                            COUNT_OF(cases));
+    suite_add_tcase(suite, tests);
+    return suite;
+}
