@@ -102,7 +102,7 @@ static void free_client(struct client *client)
 static void drop_client(struct reservations *reservations, struct client *client)
 {
     if (client->holds)
-        report_line(reservations->report, "reservation %d has ended", client->holder.id);
+        report_line(reservations->report, "Reservation %d has ended", client->holder.id);
     if (client == reservations->locker)
         reservations->locker = NULL;
     remove_client(&reservations->holders, client);
@@ -120,7 +120,7 @@ static void refuse(struct reservations *reservations, struct client *client, cha
 {
     char *who = peer_describe(&client->peer, &client->holder.cpus);
 
-    report_line(reservations->report, "no reservation for %s: %s", who, reason);
+    report_line(reservations->report, "No reservation for %s: %s", who, reason);
     if (client->fd >= 0) {
         answer(client, reason);
         drop_client(reservations, client);
@@ -186,7 +186,7 @@ static void consider(struct reservations *reservations, struct client *client)
     holder->description = peer_describe(&client->peer, &holder->cpus);
     client->holds = true;
     client->answer_due = client->fd >= 0;
-    report_line(reservations->report, "reservation %d: %s%s", holder->id, holder->description,
+    report_line(reservations->report, "Reservation %d: %s%s", holder->id, holder->description,
                 client->fd < 0 ? ", through the lock file" : "");
 }
 

@@ -15,7 +15,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -63,17 +62,6 @@ struct service {
     char *cgroups_problem;
     int status;
 };
-
-static size_t raise_file_limit(void)
-{
-    struct rlimit limit = {0};
-
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return (size_t)limit.rlim_cur;
-}
 
 /* Until the loop runs, SIGTERM must keep its usual effect: the caller may wait in accept(). */
 static int take_signals(int fd, bool all)
@@ -167,7 +155,7 @@ struct service *service_open(const struct service_options *options, struct diags
         .rescan_ns = NEVER_NS,
         .status = RUNNING,
     };
-    service->plan_options.file_limit = raise_file_limit();
+    service->plan_options.file_limit = privilege_raise_file_limit();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (!open_loop(service, diags) || !split_privilege(service, options->user, diags)) {
@@ -215,6 +203,13 @@ static void follow_config(struct service *service)
     log_problem(service, &service->watch_problem, watch_problem(service->watch));
 }
 
+static bool config_settled(void *context)
+{
+    const struct service *service = context;
+
+    return watch_undisturbed(service->watch);
+}
+
 static void reload(struct service *service)
 {
     if (watch_begin(service->watch) && agent_reload(service->agent) != -EAGAIN)
@@ -253,7 +248,7 @@ static void take_signal(struct service *service)
     if (info.ssi_signo == SIGHUP) {
         watch_request(service->watch);
     } else {
-        report_line(service->report, "stopping: %s", strsignal((int)info.ssi_signo));
+        report_line(service->report, "Stopping: %s", strsignal((int)info.ssi_signo));
         service->status = EXIT_SUCCESS;
     }
 }
@@ -261,8 +256,9 @@ static void take_signal(struct service *service)
 static void take_changes(struct service *service, const bool *ready)
 {
     if (ready[SOURCE_OPENER]) {
-        report_line(service->report, "the process that opens counters (perf-opener) has died; "
-                                     "exiting, so that pmcd starts the agent again");
+        /* Not through the running log, which may have said all that it is allowed to. */
+        report_print(stderr, "The process that opens counters (perf-opener) has died; "
+                             "exiting, so that pmcd starts the agent again");
         service->status = EXIT_FAILURE;
     }
     if (ready[SOURCE_SIGNALS])
@@ -341,6 +337,7 @@ void service_start(struct service *service)
 
     service->agent = agent_new(&options);
     service->agent->on_plan = follow_plan;
+    service->agent->config_settled = config_settled;
     service->agent->on_plan_context = service;
     follow_plan(service);
     follow_config(service);

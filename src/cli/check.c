@@ -2,20 +2,8 @@
 
 #include "cli/common.h"
 #include "kernel/direct.h"
+#include "kernel/privilege.h"
 
-#include <sys/resource.h>
-
-/* As the agent does. Returns the limit, or 0 for none. */
-static size_t raise_file_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-        return 0;
-    limit.rlim_cur = limit.rlim_max;
-    return setrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ? 0
-                                                                                   : limit.rlim_cur;
-}
 
 int command_check(const struct command_options *options)
 {
@@ -31,7 +19,7 @@ int command_check(const struct command_options *options)
         .sysfs = sysfs,
         .kernel = kernel,
         .plan = {.compatible_names = options->compatible_names,
-                 .file_limit = check.trial.why_not ? 0 : raise_file_limit()},
+                 .file_limit = check.trial.why_not ? 0 : privilege_raise_file_limit()},
     });
 
     if (!check.trial.why_not && !agent->plan->system.counters.count)

@@ -35,12 +35,19 @@ struct child {
 static void read_pmus(struct child *child)
 {
     struct sysfs *sysfs = sysfs_new(NULL);
-    struct machine *machine = machine_new(sysfs, NULL);
+    struct strings names = {0};
 
     child->pmus.count = 0;
-    array_each (pmu, &machine->pmus)
-        array_add(&child->pmus, (struct known_pmu){pmu->type, pmu->class != PMU_NONE});
-    machine_free(machine);
+    sysfs_list(sysfs, &names, PMU_DIRECTORY);
+    array_each (name, &names) {
+        char *type = sysfs_read(sysfs, PMU_DIRECTORY "/%s/type", *name);
+        struct known_pmu pmu = {.counts = pmu_name_counts(*name)};
+
+        if (type && text_to_u64(type, &pmu.type))
+            array_add(&child->pmus, pmu);
+        free(type);
+    }
+    strings_clear(&names);
     sysfs_free(sysfs);
 }
 

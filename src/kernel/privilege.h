@@ -1,5 +1,10 @@
-/* Giving up privilege for good. Failure is a negative errno. */
+/* What the process may do, and giving that up for good. Failure is a negative errno. */
 #pragma once
+
+#include <stddef.h>
+
+/* Raises the open-file limit as far as it goes, and returns it. */
+size_t privilege_raise_file_limit(void);
 
 /*
  * The agent's part: becomes the user if it is root, and keeps no capability either way. -ENOENT if
