@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <pwd.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -129,8 +128,6 @@ int daemon_run(const struct daemon_options *options)
                 options->debug);
         return EXIT_FAILURE;
     }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 
     char *log_path = options->log_path ? text_copy(options->log_path) : paths_log();
     char *lock_path = paths_lock();

@@ -4,12 +4,14 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define HEADER "perfevent-ids "
 #define FOOTER "end"
 
 enum {
     FORMAT_VERSION = 1,
+    CHECK_DIGITS = 8,
     ITEMS = 1 << 10,
     SERIALS = 1 << 22,
     /* Clusters 0 and 1 hold the metrics whose names are fixed. */
@@ -142,7 +144,8 @@ static char *format_line(uint32_t number, enum id_kind kind, const char *name, s
     char *shape_text = shape_format(shape);
     char *rest = text_format("%s %s %s", kind_words[kind], shape_text, name);
     uint32_t check = map_hash(rest, strlen(rest)) ^ number;
-    char *line = text_format("%u.%u %08x %s", number / ITEMS, number % ITEMS, check, rest);
+    char *line =
+        text_format("%u.%u %0*x %s", number / ITEMS, number % ITEMS, CHECK_DIGITS, check, rest);
 
     free(shape_text);
     free(rest);
@@ -168,14 +171,13 @@ char *ids_format(const struct ids *ids)
 }
 
 /* "CLUSTER.ITEM", which may be the PMID of any of an id's metrics. */
-static bool parse_number(char *word, uint32_t *number)
+static bool parse_number(const char *word, uint32_t *number)
 {
-    const char *cluster_text = strsep(&word, ".");
-    uint64_t cluster;
+    char *end;
+    unsigned long cluster = strtoul(word, &end, 10);
     uint64_t item;
 
-    if (!word || !text_to_u64(cluster_text, &cluster) || !text_to_u64(word, &item) ||
-        cluster >= NUMBERS / ITEMS || item >= ITEMS)
+    if (*end != '.' || !text_to_u64(end + 1, &item) || cluster >= NUMBERS / ITEMS || item >= ITEMS)
         return false;
     *number = (uint32_t)(cluster * ITEMS + item - item % ID_LEAVES);
     return *number >= FIRST_BUILT_IN;
@@ -221,42 +223,77 @@ static bool parse_entry(struct ids *ids, const struct strings *words, uint32_t n
     return true;
 }
 
-static bool parse_line(struct ids *ids, const char *line)
+static void hold(struct ids *ids, uint32_t number, const char *name)
+{
+    if (number >= FIRST_BUILT_IN && number < NUMBERS && number % ID_LEAVES == 0 &&
+        !holder_of(ids, number))
+        store(ids, number, ID_LOST, ids_name_is_valid(name) ? name : "?", (struct shape){0});
+}
+
+/* If the damage is before the checksum, then the checksum and what follows it give the id. */
+static void hold_by_checksum(struct ids *ids, const struct strings *words)
+{
+    if (words->count < WORDS - WORD_CHECK)
+        return;
+
+    struct strings rest = {&words->at[words->count - (WORDS - WORD_KIND)], WORDS - WORD_KIND};
+    char *text = strings_join(&rest, " ");
+    const char *word = rest.at[WORD_CHECK - WORD_KIND];
+    const char *digits = word + strlen(word) - MIN(strlen(word), CHECK_DIGITS);
+    uint32_t check = (uint32_t)strtoul(digits, NULL, 16);
+    hold(ids, check ^ map_hash(text, strlen(text)), rest.at[rest.count - 1]);
+    free(text);
+}
+
+static bool parse_line(struct ids *ids, const char *line, bool newer)
 {
     struct strings words = {0};
-    uint32_t number;
-    bool sound = false;
+    uint32_t number = 0;
 
     strings_split(&words, line, " \t");
-    if (words.count && parse_number(words.at[WORD_NUMBER], &number)) {
-        const char *name = words.count > 1 ? words.at[words.count - 1] : "";
+    bool sound = words.count && parse_number(words.at[WORD_NUMBER], &number) &&
+                 parse_entry(ids, &words, number, line);
+    if (!sound) {
+        /* Too many words may be two lines run together, which end in the second one's name. */
+        bool named = words.count > 1 && (newer || words.count <= WORDS);
 
-        sound = parse_entry(ids, &words, number, line);
-        if (!sound && !holder_of(ids, number))
-            store(ids, number, ID_LOST, ids_name_is_valid(name) ? name : "?", (struct shape){0});
+        hold(ids, number, named ? words.at[words.count - 1] : "");
+        hold_by_checksum(ids, &words);
     }
     strings_clear(&words);
     return sound;
 }
 
+/* A NUL becomes a character that no word has, so that it hides nothing after it. */
+static char *copy_line(const char *text, size_t length)
+{
+    char *copy = memcpy(alloc_zero(length + 1, 1), text, length);
+
+    for (size_t i = 0; i < length; i++)
+        if (!copy[i])
+            copy[i] = '\x7f';
+    return copy;
+}
+
 enum ids_text ids_parse(struct ids *ids, const char *text, size_t size)
 {
     uint64_t version = 0;
-    bool sound = !memchr(text, '\0', size);
+    bool sound = true;
     bool ended = false;
 
     for (size_t at = 0; at < size;) {
         const char *newline = memchr(text + at, '\n', size - at);
         size_t length = newline ? (size_t)(newline - text) - at : size - at;
-        char *copy = text_copy_n(text + at, length);
+        char *copy = copy_line(text + at, length);
         const char *line = text_trim(copy + (text_starts(copy, "\xef\xbb\xbf") ? 3 : 0));
+        uint64_t number;
 
-        if (!version && text_starts(line, HEADER))
-            sound &= text_to_u64(line + strlen(HEADER), &version);
+        if (!version && text_starts(line, HEADER) && text_to_u64(line + strlen(HEADER), &number))
+            version = number;
         else if (strcmp(line, FOOTER) == 0)
             ended = true;
         else if (*line)
-            sound &= parse_line(ids, line);
+            sound &= parse_line(ids, line, version > FORMAT_VERSION);
         free(copy);
         at += length + 1;
     }

@@ -3,10 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
-/*
- * pmproxy copies JSON strings into /metrics, which has few of JSON's escapes. So a control
- * character becomes '?', as does every byte outside ASCII in text that is not UTF-8.
- */
+/* A control character becomes '?', as does every byte outside ASCII in text that is not UTF-8. */
 static void put_text(json_t *labels, const char *name, const char *text)
 {
     if (!text)
@@ -31,7 +28,8 @@ static void put_number(json_t *labels, const char *name, int number)
 static void add_labels(pmLabelSet **set, json_t *labels)
 {
     if (json_object_size(labels)) {
-        char *text = alloc_check(json_dumps(labels, JSON_COMPACT));
+        /* pmproxy writes other bytes as \xNN, an escape that Prometheus's format lacks. */
+        char *text = alloc_check(json_dumps(labels, JSON_COMPACT | JSON_ENSURE_ASCII));
 
         pmdaAddLabels(set, "%s", text);
         free(text);

@@ -114,7 +114,7 @@ pmcd_launch() {
     rm -f "$PMCD_SOCKET"
     ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}$report UBSAN_OPTIONS=${UBSAN_OPTIONS:+$UBSAN_OPTIONS:}$report \
         "${namespace[@]}" env -C "$pmcd_dir/log/pmcd" "$pmcd_binaries/pmcd" -f -A -U root -q 20 -t 20 \
-        -i 127.0.0.1 -p "$pmcd_port" -s "$PMCD_SOCKET" </dev/null >>"$pmcd_dir/log/pmcd.out" 2>&1 &
+        -i 127.0.0.1 -s "$PMCD_SOCKET" </dev/null >>"$pmcd_dir/log/pmcd.out" 2>&1 &
     pmcd_pids[$pmcd_name]=$!
     wait_for 20 agent_answers || {
         tail -n 15 "$pmcd_dir/log/pmcd.out" "$pmcd_dir"/log/pmcd/*.log
@@ -146,7 +146,7 @@ pmcd_stop() {
     kill "$pid" 2>/dev/null
     wait "$pid" 2>/dev/null
     pmcd_pids[$pmcd_name]=
-    [[ -z $child ]] || wait_for 30 has_ended "$child"
+    [[ -z $child ]] || wait_for 20 has_ended "$child" || ! kill -KILL "$child"
 }
 
 # agent_restart [SIGNAL]: ends the agent, and has the same pmcd start another.
@@ -196,6 +196,9 @@ instances() { values "$1" | cut -d ' ' -f 2 | xargs; }
 # pmids NAME...: "NAME PMID" for each metric, sorted.
 pmids() { pminfo -m "$@" | awk '{ print $1, $3 }' | sort; }
 log_has() { wait_for 20 grep -E -- "$1" "$agent_log"; }
+
+# The lines that give a configuration the set base.
+use_base="include $PWD/conf/families/*.conf\nuse base\n"
 
 # serve NAME TEXT [OPTION...]: pmcd_start on a new file $config, which holds TEXT with its \n and
 # other escapes expanded. Stops the pmcd that was in use.
