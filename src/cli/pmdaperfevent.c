@@ -62,8 +62,8 @@ static const char usage[] =
     "      --list [PATTERN]  show this machine's PMUs, section names, sets and events\n"
     "      --check           show what the configuration counts here, and what not\n"
     "      --capture         describe this machine in one text file\n"
-    "      --machine FILE    list or check for a captured machine\n"
-    "      --json            list or check in JSON\n"
+    "      --machine FILE    use a captured machine in place of this one\n"
+    "      --json            print JSON\n"
     "\n"
     "Either way:\n"
     "  -c, --config FILE     instead of $PCP_PMDAS_DIR/perfevent/perfevent.conf\n"
@@ -190,9 +190,8 @@ static bool parse(struct arguments *arguments, int argc, char **argv)
         arguments->options.pattern = argv[optind++];
     if (optind < argc)
         return refuse("unexpected argument '%s'; a configuration is given with -c", argv[optind]);
-    if ((arguments->options.machine_path || arguments->options.json) &&
-        arguments->command != OPTION_LIST && arguments->command != OPTION_CHECK)
-        return refuse("--machine and --json go with --list or --check");
+    if ((arguments->options.machine_path || arguments->options.json) && !arguments->command)
+        return refuse("--machine and --json go with --list, --check or --capture");
     if (!arguments->command && arguments->daemon.transport == TRANSPORT_PIPE &&
         isatty(STDOUT_FILENO))
         return refuse("pmcd starts the agent; from a terminal, use --list or --check");

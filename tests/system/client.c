@@ -1,14 +1,17 @@
 /*
- * client [-i INSTANCE_ID] [-n FETCHES] [-w MILLISECONDS] NAME...
+ * client [-l] [-i INSTANCE_ID] [-n FETCHES] [-w MILLISECONDS] NAME...
  *
  * Fetches the metrics at or under the names from the local pmcd, with a wait between fetches. Then
  * prints for each: its name, how many values it had, and the rate of their sum per second. Fails if
- * a counter goes backwards or the number of values changes.
+ * a counter goes backwards or the number of values changes. With -n 0 it fetches until SIGTERM.
+ * With -l a last line has "longest", the slowest fetch in milliseconds, and the number of fetches.
  */
 #include "base/array.h"
 #include "base/text.h"
+#include "kernel/clock.h"
 
 #include <pcp/pmapi.h>
+#include <signal.h>
 #include <unistd.h>
 
 struct watched {
@@ -24,6 +27,7 @@ struct watch {
     ARRAY(pmID) pmids;
     double first_s;
     double last_s;
+    double longest_s;
 };
 
 static int must(int status, const char *what)
@@ -70,12 +74,13 @@ static void take(struct watched *metric, const pmValueSet *set, bool first)
 
 static void fetch(struct watch *watch, bool first)
 {
-    struct timespec now;
+    double start_s = (double)clock_now_ns() / 1e9;
     pmResult *result;
 
     must(pmFetch((int)watch->pmids.count, watch->pmids.at, &result), "fetch");
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    watch->last_s = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    watch->last_s = (double)clock_now_ns() / 1e9;
+    if (watch->last_s - start_s > watch->longest_s)
+        watch->longest_s = watch->last_s - start_s;
     if (first)
         watch->first_s = watch->last_s;
 
@@ -85,16 +90,29 @@ static void fetch(struct watch *watch, bool first)
     pmFreeResult(result);
 }
 
+static bool told_to_stop(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
+}
+
 int main(int argc, char **argv)
 {
     static struct watch watch;
     int instance = -1;
     int fetches = 2;
     int wait_ms = 0;
+    int done = 0;
+    bool longest = false;
+    sigset_t stop;
 
-    for (int option; (option = getopt(argc, argv, "i:n:w:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "i:ln:w:")) != -1;) {
         must(option == '?' ? -EINVAL : 0, "options");
-        *(option == 'i' ? &instance : option == 'n' ? &fetches : &wait_ms) = atoi(optarg);
+        if (option == 'l')
+            longest = true;
+        else
+            *(option == 'i' ? &instance : option == 'n' ? &fetches : &wait_ms) = atoi(optarg);
     }
     must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
     for (int i = optind; i < argc; i++)
@@ -103,13 +121,18 @@ int main(int argc, char **argv)
         must(pmDelProfile(watch.metrics.at[0].desc.indom, 0, NULL), "profile");
         must(pmAddProfile(watch.metrics.at[0].desc.indom, 1, &instance), "profile");
     }
-    for (int i = 0; i < fetches; i++) {
-        if (i && wait_ms)
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTERM);
+    sigprocmask(SIG_BLOCK, fetches ? NULL : &stop, NULL);
+    for (; fetches ? done < fetches : !told_to_stop(); done++) {
+        if (done && wait_ms)
             usleep((unsigned)wait_ms * 1000);
-        fetch(&watch, i == 0);
+        fetch(&watch, done == 0);
     }
     array_each (metric, &watch.metrics)
         printf("%s %d %.1f\n", metric->name, metric->count,
-               fetches > 1 ? (metric->last - metric->first) / (watch.last_s - watch.first_s) : 0);
+               done > 1 ? (metric->last - metric->first) / (watch.last_s - watch.first_s) : 0);
+    if (longest)
+        printf("longest %.1f %d\n", watch.longest_s * 1000, done);
     return EXIT_SUCCESS;
 }
