@@ -4,7 +4,7 @@ LAB_TOOLS = $(BUILD)/tests/lab/tools
 $(LAB_TOOLS)/duty $(LAB_TOOLS)/hog: %: %.o $(LAB_TOOLS)/raw.o
 	$(LINK) $^
 
-$(LAB_TOOLS)/loop: %: %.o
+$(LAB_TOOLS)/loop $(LAB_TOOLS)/rewind: %: %.o
 	$(LINK) $^
 
 $(LAB_TOOLS)/poller: %: %.o

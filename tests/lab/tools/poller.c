@@ -46,13 +46,6 @@ struct poller {
     struct series series[MAX_METRICS][MAX_CPUS];
 };
 
-static volatile sig_atomic_t stopped;
-
-static void stop(int signal)
-{
-    stopped = signal;
-}
-
 static double now_ns(void)
 {
     struct timespec now;
@@ -162,11 +155,12 @@ int main(int argc, char **argv)
 {
     static struct poller poller;
     const char *ready = NULL;
-    double interval_ms = 1, duration_ms = 1e9;
+    long interval_ms = 1;
+    double duration_ms = 1e9;
 
     for (int option; (option = getopt(argc, argv, "i:l:r:t:")) != -1;) {
         if (option == 'i')
-            interval_ms = atof(optarg);
+            interval_ms = atol(optarg);
         else if (option == 'l')
             poller.lag_ns = atof(optarg) * NS_PER_MS;
         else if (option == 'r')
@@ -180,7 +174,10 @@ int main(int argc, char **argv)
     poller.metrics = argc - optind;
     if (poller.metrics < 1 || poller.metrics > MAX_METRICS)
         errx(2, "usage: poller [-i MS] [-t MS] [-l MS] [-r FILE] METRIC...");
-    signal(SIGTERM, stop);
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stop, NULL);
     look_up(&poller);
 
     /* An emulator runs code slowly the first time, which would blur when the first value was read.
@@ -192,8 +189,10 @@ int main(int argc, char **argv)
     fetch(&poller);
     if (ready && creat(ready, 0644) < 0)
         err(2, "%s", ready);
-    for (double end_ns = now_ns() + duration_ms * NS_PER_MS; !stopped && now_ns() < end_ns;) {
-        usleep((useconds_t)(interval_ms * 1000));
+    struct timespec interval = {interval_ms / 1000, interval_ms % 1000 * 1000000};
+    double end_ns = now_ns() + duration_ms * NS_PER_MS;
+    for (bool last = false; !last;) {
+        last = sigtimedwait(&stop, NULL, &interval) == SIGTERM || now_ns() >= end_ns;
         fetch(&poller);
     }
     return !report(&poller);
