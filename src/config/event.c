@@ -1,8 +1,6 @@
 /* Event lines and {groups}: a spelling, which the resolver interprets, and its options. */
 #include "config/parser.h"
 
-#include "base/nearest.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -163,11 +161,11 @@ static int refuse_option(struct reader *reader, const struct config_event *event
     struct nearest nearest = {.wrong = word};
     char *keyword = keyword_suggest(event->spelling);
 
-    nearest_offer(&nearest, "name");
+    word_offer(&nearest, "name");
     for (size_t i = 0; placements[i]; i++)
-        nearest_offer(&nearest, placements[i]);
+        word_offer(&nearest, placements[i]);
     for (size_t i = 0; parameters[i]; i++)
-        nearest_offer(&nearest, parameters[i]);
+        word_offer(&nearest, parameters[i]);
     char *option = nearest_finish(&nearest);
     if (*keyword)
         reader_error(reader, "'%.80s' is not a keyword%s", event->spelling, keyword);

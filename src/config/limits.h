@@ -11,6 +11,7 @@ enum {
     CONFIG_EVENTS_MAX = 32768,
     CONFIG_TERMS_MAX = 65536,    /* of derived and portable metrics, with $NAME expanded */
     CONFIG_SETTINGS_MAX = 65536, /* words in headers and on keyword lines */
+    CONFIG_SET_NAMES_MAX = 2048, /* in set headers and on use lines */
     CONFIG_METRICS_MAX = 512,
     CONFIG_LISTED_CPUS_MAX = 8 << 20, /* over all CPU lists, once for each event */
 };

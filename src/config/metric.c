@@ -1,8 +1,6 @@
 /* The declarations of portable metrics. */
 #include "config/parser.h"
 
-#include "base/nearest.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,6 @@
 /* Errors, limits and words: the tools of every statement's parser. */
 #include "config/parser.h"
 
-#include "base/nearest.h"
-
 #include <errno.h>
 #include <string.h>
 
@@ -16,6 +14,7 @@ static const struct {
     [BUDGET_EVENTS] = {CONFIG_EVENTS_MAX, "events"},
     [BUDGET_TERMS] = {CONFIG_TERMS_MAX, "terms in derived and portable metrics"},
     [BUDGET_SETTINGS] = {CONFIG_SETTINGS_MAX, "words in headers and on keyword lines"},
+    [BUDGET_SET_NAMES] = {CONFIG_SET_NAMES_MAX, "names of sets in headers and on use lines"},
     [BUDGET_METRICS] = {CONFIG_METRICS_MAX, "portable metrics"},
     [BUDGET_LISTED_CPUS] = {CONFIG_LISTED_CPUS_MAX, "CPUs in the CPU lists of its events"},
 };
@@ -94,6 +93,12 @@ int word_find(const char *word, const char *const *words)
         if (strcasecmp(word, words[i]) == 0)
             return i;
     return -1;
+}
+
+void word_offer(struct nearest *nearest, const char *word)
+{
+    if (strlen(nearest->wrong) <= strlen(word) + 2)
+        nearest_offer(nearest, word);
 }
 
 char *word_next(char **text)

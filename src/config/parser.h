@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/nearest.h"
 #include "config/config.h"
 #include "config/limits.h"
 
@@ -12,6 +13,7 @@ enum budget {
     BUDGET_EVENTS,
     BUDGET_TERMS,
     BUDGET_SETTINGS,
+    BUDGET_SET_NAMES,
     BUDGET_METRICS,
     BUDGET_LISTED_CPUS,
     BUDGET_COUNT,
@@ -55,6 +57,8 @@ int reader_unknown(struct reader *reader, const char *what, const char *word,
                    const char *const *words);
 /* The position of a word, in any letter case, in such a list; or -1. */
 int word_find(const char *word, const char *const *words);
+/* Suggests a word of the language, unless the wrong word is a longer name that merely holds it. */
+void word_offer(struct nearest *nearest, const char *word);
 /* Cuts the first blank-separated word from *text. "" at the end. */
 char *word_next(char **text);
 /* Removes a pair of quotes in place. */

@@ -76,7 +76,8 @@ int parse_header(struct reader *reader, char *text)
                             text_trim(end + 1));
     *end = '\0';
     if (parse_names(reader, &section, text + 1) < 0 ||
-        reader_spend(reader, BUDGET_SETTINGS, 1 + section.names.count + section.sets.count) < 0) {
+        reader_spend(reader, BUDGET_SETTINGS, 1 + section.names.count) < 0 ||
+        reader_spend(reader, BUDGET_SET_NAMES, section.sets.count) < 0) {
         section_clear(&section);
         return -EINVAL;
     }
@@ -154,7 +155,7 @@ int parse_use(struct reader *reader, char *text)
     array_each (set, &sets)
         array_add(&section->uses, (struct config_use){reader->where, *set});
     free(sets.at);
-    return 0;
+    return reader_spend(reader, BUDGET_SET_NAMES, sets.count);
 }
 
 int parse_vendor(struct reader *reader, char *text)

@@ -2,7 +2,6 @@
 #include "config/parser.h"
 
 #include "base/lines.h"
-#include "base/nearest.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -89,10 +88,8 @@ char *keyword_suggest(const char *word)
 {
     struct nearest nearest = {.wrong = word};
 
-    /* Many events' names merely contain a keyword. */
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (strlen(word) <= strlen(keywords[i].name) + 2)
-            nearest_offer(&nearest, keywords[i].name);
+        word_offer(&nearest, keywords[i].name);
     return nearest_finish(&nearest);
 }
 

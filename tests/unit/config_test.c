@@ -228,6 +228,7 @@ static const struct {
 } bad[] = {
     {"a\nb nod\nc", "f:2: 'nod' is not an option of an event; did you mean 'node'", "[any] a c"},
     {"inclde x.conf\na", "'inclde' is not a keyword; did you mean 'include'", "[any] a"},
+    {"cycles cpu-clock\nb", "one event to a line", "[any] b"},
     {"a 1 2\nb", "second choice of CPUs", "[any] b"},
     {"a 3-1\nb", "not a list of CPUs", "[any] b"},
     {"a 99999999999999999999\nb", "below 8192", "[any] b"},
@@ -385,7 +386,8 @@ static const struct {
     {"", "cs\n", CONFIG_EVENTS_MAX + 1, "", "at most 32768 events", false},
     {"", "?\n", CONFIG_LINES_MAX + 1, "", "at most 131072 lines", false},
     {"", "cs 0-8191\n", 2000, "", "CPUs in the CPU lists", false},
-    {"", "use a b c d\n", 20000, "", "words in headers", false},
+    {"", "[a b c d]\n", 20000, "", "words in headers", false},
+    {"", "use a\n[b:set]\n[x]\n", 1025, "", "at most 2048 names of sets", false},
     {"", "include /nonexistent\n", 2000, "", "at most 1024 include lines", false},
     {"[d:derived]\n", "cs\n", CONFIG_TERMS_MAX + 1, "", "65536 terms", false},
     {"{", "cs,", CONFIG_GROUP_MAX + 1, "}", "at most 250 events", true},
