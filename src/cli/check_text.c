@@ -74,7 +74,10 @@ static char *trial_text(const struct trial_result *result, const struct series *
 static struct row event_row(const struct outline_entry *entry, const struct outline_row *event)
 {
     const struct pmu *pmu = event->boxes.at[0];
-    const char *spelling = entry->series->spelling ?: event->counter->spelling;
+    /* On a hybrid CPU, lines of different spellings can share a name. */
+    const char *spelling = entry->series->spelling && event == entry->rows.at
+                               ? entry->series->spelling
+                               : event->counter->spelling;
 
     return (struct row){
         .cells = {
@@ -184,6 +187,7 @@ static void print_layout(const char *title, const struct layout *layout, bool in
 
 static void print_outcome(const struct check *check)
 {
+    const struct plan *plan = check->agent->plan;
     const struct trial *trial = &check->trial;
 
     putchar('\n');
@@ -202,7 +206,10 @@ static void print_outcome(const struct check *check)
         report_print(stdout, "Result: %zu metric%s did not count in the trial", trial->failures,
                      report_plural(trial->failures));
     if (!check->errors && !trial->failures)
-        report_print(stdout, "Result: OK");
+        report_print(stdout, "Result: OK%s",
+                     plan->system.counters.count || plan->cgroups.count
+                         ? ""
+                         : ", but nothing is counted here");
 }
 
 void check_print_text(const struct check *check)
