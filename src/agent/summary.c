@@ -11,6 +11,7 @@ enum {
     NAMED_MAX = 8,
     /* This many messages with one cause, or names that differ only in a number, are folded. */
     FOLD_MIN = 4,
+    VERDICTS_MAX = 100,
 };
 
 /* Things that have one text in common. */
@@ -196,6 +197,7 @@ static bool is_empty(const struct config_section *section)
 static void print_sections(FILE *out, const struct plan *plan)
 {
     struct strings others = {0};
+    size_t verdicts = 0;
 
     array_each (entry, &plan->sections) {
         /* Each family file ends with a header under which its users may write. */
@@ -203,9 +205,12 @@ static void print_sections(FILE *out, const struct plan *plan)
             continue;
         if (entry->verdict == VERDICT_NO_MATCH)
             array_add(&others, text_format("[%s]", entry->section->names.at[0]));
-        else
+        else if (++verdicts <= VERDICTS_MAX)
             print_verdict(out, plan, entry);
     }
+    if (verdicts > VERDICTS_MAX)
+        report_print(out, "%zu more sections name this machine; --check --json lists them",
+                     verdicts - VERDICTS_MAX);
     char *text = name_some(&others);
     if (others.count)
         report_print(out, "Sections that do not match here: %s", text);
