@@ -207,21 +207,25 @@ static void settle(struct cgroups *cgroups, uint64_t until_ns)
     cgroups->unsettled = round.unfinished;
 }
 
-static void run_counters(struct cgroups *cgroups, uint64_t until_ns)
+static bool run_counters(struct cgroups *cgroups, uint64_t until_ns)
 {
+    bool doubt = false;
+
     for (size_t i = 0; i < cgroups->counted.count; i++) {
         struct counters *counters =
             cgroups->counted.at[cgroups->turn++ % cgroups->counted.count]->cgroup.counters;
 
         if (counters_deadline_ns(counters) > cgroups->kernel->now_ns(cgroups->kernel))
             continue;
+        doubt |= counters_doubt_cpus(counters);
         counters_work(counters);
         if (clock_now_ns() >= until_ns)
-            return;
+            break;
     }
+    return doubt;
 }
 
-void cgroups_work(struct cgroups *cgroups)
+bool cgroups_work(struct cgroups *cgroups)
 {
     uint64_t now_ns = clock_now_ns();
     uint64_t until_ns = now_ns + SLICE_NS;
@@ -234,9 +238,8 @@ void cgroups_work(struct cgroups *cgroups)
     /* Descriptors that are about to be given back are no reason to refuse anyone. */
     if (cgroups->unsettled && !cgroups->retired.count)
         settle(cgroups, until_ns);
-    if (!cgroups->retired.count)
-        run_counters(cgroups, until_ns);
     *cgroups->due_is_stale = true;
+    return !cgroups->retired.count && run_counters(cgroups, until_ns);
 }
 
 uint64_t cgroups_deadline_ns(struct cgroups *cgroups)

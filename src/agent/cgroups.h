@@ -40,5 +40,5 @@ int cgroups_fd(const struct cgroups *cgroups);
 void cgroups_drain(struct cgroups *cgroups);
 /* When cgroups_work() is next needed. Costs nothing unless a cgroup has been read or changed. */
 uint64_t cgroups_deadline_ns(struct cgroups *cgroups);
-/* Does what is due, for a few milliseconds at most. */
-void cgroups_work(struct cgroups *cgroups);
+/* Does what is due, for a few milliseconds at most. Returns what counters_doubt_cpus() does. */
+bool cgroups_work(struct cgroups *cgroups);

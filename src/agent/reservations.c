@@ -340,7 +340,9 @@ void reservations_work(struct reservations *reservations)
 
 void reservations_refresh(struct reservations *reservations)
 {
-    if (clock_now_ns() - reservations->lockfile.looked_ns < LOOK_AGE_NS)
+    const struct lockfile *lockfile = &reservations->lockfile;
+
+    if (lockfile->due_ns == NEVER_NS && clock_now_ns() - lockfile->looked_ns < LOOK_AGE_NS)
         return;
     look_at_lock(reservations);
     settle(reservations);

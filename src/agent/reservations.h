@@ -47,5 +47,5 @@ int reservations_fd(const struct reservations *reservations);
 uint64_t reservations_deadline_ns(const struct reservations *reservations);
 /* Does a bounded amount, and never waits for a client. */
 void reservations_work(struct reservations *reservations);
-/* Before a request: catches a lock that was taken long after the file was opened. */
+/* Before a request: catches a lock taken between two looks, or long after the file was opened. */
 void reservations_refresh(struct reservations *reservations);

@@ -31,8 +31,8 @@ enum {
 
 /* In the order of handling, so that a request sees every change that came before it. */
 enum source {
-    SOURCE_OPENER,
     SOURCE_SIGNALS,
+    SOURCE_OPENER,
     SOURCE_HOTPLUG,
     SOURCE_WATCH,
     SOURCE_RESERVATIONS,
@@ -255,14 +255,14 @@ static void take_signal(struct service *service)
 
 static void take_changes(struct service *service, const bool *ready)
 {
-    if (ready[SOURCE_OPENER]) {
+    if (ready[SOURCE_SIGNALS])
+        take_signal(service);
+    if (ready[SOURCE_OPENER] && service->status == RUNNING) {
         /* Not through the running log, which may have said all that it is allowed to. */
         report_print(stderr, "The process that opens counters (perf-opener) has died; "
                              "exiting, so that pmcd starts the agent again");
         service->status = EXIT_FAILURE;
     }
-    if (ready[SOURCE_SIGNALS])
-        take_signal(service);
     if (ready[SOURCE_HOTPLUG])
         take_hotplug(service);
     if (ready[SOURCE_WATCH])
@@ -296,11 +296,13 @@ static void work(struct service *service)
         reload(service);
     else if (service->rescan_ns <= now_ns)
         rescan(service);
-    else if (agent_deadline_ns(service->agent) <= now_ns)
+    if (agent_deadline_ns(service->agent) <= now_ns)
         agent_work(service->agent);
     if (agent_deadline_ns(service->agent) > now_ns &&
         cgroups_deadline_ns(service->cgroups) <= now_ns) {
-        cgroups_work(service->cgroups);
+        if (cgroups_work(service->cgroups) &&
+            machine_online_changed(service->agent->machine, service->sysfs))
+            rescan(service);
         log_problem(service, &service->cgroups_problem, cgroups_problem(service->cgroups));
     }
     if (reservations_deadline_ns(service->reservations) <= now_ns)

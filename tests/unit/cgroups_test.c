@@ -48,6 +48,7 @@ static struct cgroups *cgroups;
 static struct kernel kernel; /* the simulator's, with descriptors of directories translated */
 static int checkout;
 static int sim_cgroups[1024];
+static int newest_cgroup;
 
 static void open_group(struct kernel *self, const struct group_request *request, int *fds)
 {
@@ -55,7 +56,9 @@ static void open_group(struct kernel *self, const struct group_request *request,
     int *cgroup = &sim_cgroups[request->cgroup_fd];
 
     (void)self;
-    translated.cgroup_fd = *cgroup = *cgroup ? *cgroup : sim_cgroup_new(rig->sim);
+    if (!*cgroup)
+        *cgroup = newest_cgroup = sim_cgroup_new(rig->sim);
+    translated.cgroup_fd = *cgroup;
     sim_kernel(rig->sim)->open_group(sim_kernel(rig->sim), &translated, fds);
 }
 
@@ -270,15 +273,31 @@ START_TEST(a_reservation_covers_cgroups_that_appear_during_it)
 
     sandbox_run("mkdir a");
     start("[cgroups]\npath *\ncycles\ncs\n", 0);
+    sim_cgroup_run(rig->sim, newest_cgroup, 0);
     ck_assert_uint_eq(sim_census(rig->sim, 0).enabled_hardware_groups, 1);
     cgroups_yield(cgroups, &all, &none);
     ck_assert_uint_eq(sim_census(rig->sim, 0).enabled_hardware_groups, 0);
     change("mkdir b");
+    sim_cgroup_run(rig->sim, newest_cgroup, 0);
     ck_assert_uint_eq(sim_census(rig->sim, 0).enabled_hardware_groups, 0);
     ck_assert(!has_value("/b", "cycles") && has_value("/b", "cs"));
     cgroups_yield(cgroups, &none, &none);
     settle();
     ck_assert(has_value("/a", "cycles") && has_value("/b", "cycles"));
+}
+END_TEST
+
+START_TEST(a_cpu_that_goes_offline_does_not_keep_the_agent_busy)
+{
+    sandbox_run("mkdir a");
+    start("[cgroups]\npath *\ncs\n", 0);
+    for (int online = 0; online < 2; online++) {
+        rig_set_online(rig, 1, online, true);
+        if (!online)
+            cgroups_cpu_stopped(cgroups, 1);
+        settle();
+        ck_assert(has_value("/a", "cs"));
+    }
 }
 END_TEST
 
@@ -297,6 +316,7 @@ Suite *test_suite(void)
     tcase_add_test(tree, descriptors_go_back_at_once_when_the_system_needs_them);
     tcase_add_test(tree, deep_nesting_does_not_crowd_out_the_system_wide_counters);
     tcase_add_test(tree, a_reservation_covers_cgroups_that_appear_during_it);
+    tcase_add_test(tree, a_cpu_that_goes_offline_does_not_keep_the_agent_busy);
     suite_add_tcase(suite, paths);
     suite_add_tcase(suite, tree);
     return suite;

@@ -8,7 +8,7 @@
 /* A newline stands for each NUL. */
 #define UEVENT(action, device, subsystem)                                                          \
     action "@" device "\nACTION=" action "\nDEVPATH=" device "\nSUBSYSTEM=" subsystem "\nSEQNUM="  \
-                                                                                      "7\n"
+           "7\n"
 
 static const struct {
     const char *text;
