@@ -83,7 +83,7 @@ static int add_stock(struct query *query, const struct domain *domain)
                       "powercap; %s",
                       domain->what,
                       query->machine->virtual ? "virtual machines seldom have them"
-                                              : "on x86 the module rapl or intel_rapl_msr may");
+                                              : "on x86, load the module rapl or intel_rapl_msr");
 }
 
 static int add_libpfm(struct query *query, const struct domain *domain, const char *modifiers)

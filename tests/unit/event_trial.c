@@ -1,7 +1,11 @@
 #include "tests/unit/event_trial.h"
 
+#include "event/libpfm.h"
+
 #include <check.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 /* clang-format off */
 #define COMMON \
@@ -160,6 +164,21 @@ void trial_start(const char *machine, const char *more, const char *tables)
     strings_clear(&names);
     diags_clear(&diags);
     free(text);
+}
+
+bool trial_has_x86_tables(void)
+{
+    struct libpfm_tables tables = {0};
+    bool found = false;
+
+    libpfm_start(false, &tables);
+    array_each (table, &tables)
+        found |= strcmp(table->name, "amd64_fam19h_zen4") == 0;
+    free(tables.at);
+    if (!found)
+        puts("SKIP: libpfm's x86 names resolve (this libpfm lacks the tables)");
+    fflush(stdout);
+    return found;
 }
 
 static void describe(const struct encoding *encoding)

@@ -24,6 +24,8 @@ extern struct trial trial;
 /* Starts over on a machine file with more lines, and the family's blank-separated tables. */
 void trial_start(const char *machine, const char *more, const char *tables);
 void trial_stop(void);
+/* False, with a SKIP line, if this libpfm is for another architecture or older than 4.13. */
+bool trial_has_x86_tables(void);
 
 /*
  * Resolves "SPELLING PARAMETER...". Gives "PMU TYPE:CONFIG[,CONFIG1...][ -EXCLUDED][ @CPU]" for

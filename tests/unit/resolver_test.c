@@ -420,10 +420,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, NULL, trial_stop);
     tcase_add_test(tests, generic_names_have_the_kernels_numbers);
     tcase_add_test(tests, stock_spellings_keep_libpfms_filters);
-    tcase_add_test(tests, a_set_excludes_only_what_the_spelling_does);
-    tcase_add_test(tests, sampling_modifiers_are_refused);
     tcase_add_test(tests, a_generic_event_tells_the_pmus_own_code);
-    tcase_add_test(tests, a_hybrid_has_an_encoding_for_each_core_pmu);
     tcase_add_test(tests, raw_codes_are_whole);
     tcase_add_test(tests, terms_fill_split_ranges_and_every_config_word);
     tcase_add_test(tests, wrong_terms_are_refused);
@@ -433,20 +430,25 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_ambiguous_letter_case_is_refused);
     tcase_add_test(tests, scale_unit_and_snapshot_apply_to_new_spellings_only);
     tcase_add_test(tests, a_wildcard_takes_the_boxes_of_one_kind);
-    tcase_add_test(tests, pmus_without_filters_get_no_exclude_bits);
     tcase_add_test(tests, power_parameters_are_programmed_and_named);
-    tcase_add_test(tests, libpfm_names_come_from_the_machines_tables);
-    tcase_add_test(tests, the_family_overrules_a_wrong_detection);
-    tcase_add_test(tests, an_uncore_table_gets_its_own_pmu);
-    tcase_add_test(tests, recodes_keep_modifiers);
     tcase_add_test(tests, a_table_that_only_the_captured_machine_has_is_said_to_be_so);
-    tcase_add_test(tests, hardware_events_say_why_there_is_no_pmu);
-    tcase_add_test(tests, wrong_names_get_the_nearest_right_ones);
     tcase_add_test(tests, tracepoints_resolve_and_stay_inside_tracefs);
     tcase_add_test(tests, rapl_names_have_stock_units);
     tcase_add_test(tests, powercap_zones_are_in_joules);
     tcase_add_test(tests, dynamic_names_include_nine_software_events);
     tcase_add_test(tests, scrambled_spellings_give_an_encoding_or_a_cause);
+    if (trial_has_x86_tables()) {
+        tcase_add_test(tests, a_set_excludes_only_what_the_spelling_does);
+        tcase_add_test(tests, sampling_modifiers_are_refused);
+        tcase_add_test(tests, a_hybrid_has_an_encoding_for_each_core_pmu);
+        tcase_add_test(tests, pmus_without_filters_get_no_exclude_bits);
+        tcase_add_test(tests, libpfm_names_come_from_the_machines_tables);
+        tcase_add_test(tests, the_family_overrules_a_wrong_detection);
+        tcase_add_test(tests, an_uncore_table_gets_its_own_pmu);
+        tcase_add_test(tests, recodes_keep_modifiers);
+        tcase_add_test(tests, hardware_events_say_why_there_is_no_pmu);
+        tcase_add_test(tests, wrong_names_get_the_nearest_right_ones);
+    }
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -202,11 +202,13 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, intels_perfmon_files_load);
     tcase_add_test(tests, what_cannot_be_encoded_faithfully_is_refused);
-    tcase_add_test(tests, a_vendor_file_leaves_stock_spellings_alone);
     tcase_add_test(tests, each_core_of_a_hybrid_has_its_own_code);
     tcase_add_test(tests, arms_architected_events_come_from_above);
     tcase_add_test(tests, a_map_chooses_this_cpus_files_and_forbids_others);
     tcase_add_test(tests, a_bad_file_costs_that_file_only);
+    if (trial_has_x86_tables()) {
+        tcase_add_test(tests, a_vendor_file_leaves_stock_spellings_alone);
+    }
     suite_add_tcase(suite, tests);
     return suite;
 }
