@@ -8,7 +8,8 @@
 #define STILL_NS (20 * MILLISECOND_NS)
 
 enum {
-    BAD_READS_MAX = 3
+    BAD_READS_MAX = 3,
+    HV_COUNTS_PER_NS_MAX = 64,
 };
 
 /* Our groups on one PMU and CPU, which take turns with each other. */
@@ -112,6 +113,7 @@ struct group *group_new(struct counters *bank, const struct site *site, const st
     group->cpu = site->cpu;
     group->resource = bundle->resource;
     group->shared = pmu_is_shared(bundle->pmu);
+    group->hypervisor = text_starts(bundle->pmu->name, "hv_");
     group->whole = bundle->whole;
     group->fits = bundle->modelled && !bundle->multiplexed;
     group->extra = scout || count < bundle->limit;
@@ -137,11 +139,26 @@ static bool is_complete(const uint64_t *words, int got, size_t members)
     return got == (int)(READ_COUNTS + members) && words[READ_MEMBERS] == members;
 }
 
+/* A count below zero is a failed hypervisor call, and no place to start from. */
 static void rebase(struct group *group, const uint64_t *words)
 {
     for (size_t i = 0; i < group->count; i++)
-        if (group->seats[i].cell)
+        if (group->seats[i].cell && (int64_t)words[READ_COUNTS + i] >= 0)
             cell_rebase(group->seats[i].cell, words[READ_COUNTS + i], &group->meter);
+}
+
+/* If the calls fail both as an event starts and at its first read, the leap comes later. */
+static void drop_leaps(struct group *group, const uint64_t *words)
+{
+    uint64_t elapsed_ns = words[READ_ENABLED_NS] - group->meter.last.enabled_ns;
+
+    for (size_t i = 0; i < group->count; i++) {
+        struct cell *cell = group->seats[i].cell;
+
+        if (cell && !cell->raw &&
+            words[READ_COUNTS + i] / HV_COUNTS_PER_NS_MAX > elapsed_ns + SECOND_NS)
+            cell_rebase(cell, words[READ_COUNTS + i], &group->meter);
+    }
 }
 
 void group_start(struct counters *bank, struct group *group)
@@ -152,7 +169,7 @@ void group_start(struct counters *bank, struct group *group)
     group->error = -bank->kernel->enable(bank->kernel, fd, true);
     group->health = group->error ? HEALTH_BROKEN : HEALTH_GOOD;
     /* If a hypervisor call fails as the event starts, its whole earlier count shows up as new. */
-    if (group->shared &&
+    if (group->hypervisor &&
         is_complete(words, read_words(bank, fd, words, group->count), group->count))
         rebase(group, words);
     group->read_ns = group->alive_ns = bank_now_ns(bank);
@@ -199,6 +216,8 @@ static void take_in(struct group *group, const uint64_t *words)
     group->error = 0;
     group->bad_reads = 0;
     group->alive_ns = group->read_ns;
+    if (group->hypervisor)
+        drop_leaps(group, words);
     advance_cells(group, words, meter_advance(&group->meter, now, company_of(group)));
 }
 

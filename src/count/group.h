@@ -32,6 +32,7 @@ struct group {
     enum health health;
     enum state state;
     bool shared; /* on a shared PMU, so it survives its CPU */
+    bool hypervisor;
     bool whole;
     bool fits;  /* the plan says that it need not take turns */
     bool extra; /* a scout, or a piece of a split group: the plan did not count on it */

@@ -72,13 +72,23 @@ static struct step give_up_window(struct meter *meter, struct times now, enum ph
     return (struct step){.commit = true};
 }
 
+static bool is_sliver(const struct meter *meter, struct times span)
+{
+    double share = share_of(span);
+
+    return (span.running_ns < SLIVER_NS && share < 0.5) || share * meter->groups < LEAST_SHARE;
+}
+
 static struct step estimate(struct meter *meter, struct times now, uint64_t patience_ns)
 {
     struct times span = since(meter->window, now);
     double share = share_of(span);
 
     meter->ran_ns = now.enabled_ns;
-    if ((span.running_ns < SLIVER_NS && share < 0.5) || share * meter->groups < LEAST_SHARE) {
+    if (is_sliver(meter, span)) {
+        /* Slivers must not hold a window open, or the next real turn would be scaled over it. */
+        if (span.enabled_ns >= tolerance_ns(meter, patience_ns))
+            return give_up_window(meter, now, PHASE_STARVED);
         scale_cautiously(meter, now);
         return (struct step){0};
     }
@@ -135,7 +145,7 @@ static struct step run_on(struct meter *meter, struct times now, uint64_t patien
     double earlier_factor = meter->factor;
 
     if (meter->phase == PHASE_STARVED)
-        return give_up_window(meter, now, PHASE_RUNNING);
+        return give_up_window(meter, now, is_sliver(meter, span) ? PHASE_STARVED : PHASE_RUNNING);
     if (explained(meter, span, patience_ns)) {
         if (span.running_ns < span.enabled_ns && now.running_ns > meter->last.running_ns &&
             (meter->phase == PHASE_PAUSED || takes_turns(meter)))

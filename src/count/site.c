@@ -46,6 +46,9 @@ static void back_off(struct counters *bank, struct site *site, bool unasked)
         return;
     site->tried_ns = bank_now_ns(bank);
     site->backoff_ns = MIN(MAX(2 * site->backoff_ns, FIRST_BACKOFF_NS), most_ns);
+    /* What still counts in smaller groups is not worth waking an idle machine for ever. */
+    if (site->backoff_ns == LAST_BACKOFF_NS && site->failing != FAILING_FOR_NOW)
+        return;
     if (unasked)
         retry_at(bank, site, site->tried_ns + site->backoff_ns);
 }

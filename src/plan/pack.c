@@ -262,10 +262,33 @@ static void publish(struct packer *packer, struct bundle bundle)
     array_add(&layout->bundles, bundle);
 }
 
+/* A cgroup's events start from what the system-wide ones leave, and move to codes that fit there.
+ */
+static struct fit first_fit(const struct packer *packer, const struct pmu *pmu)
+{
+    struct fit fit = fit_start(packer->family, pmu);
+
+    if (!packer->draft->system)
+        return fit;
+    array_each (bundle, &packer->draft->system->layout->bundles) {
+        if (bundle->pmu != pmu || !cpuset_has(bundle->cpus, packer->cpus->at[0]))
+            continue;
+        array_each (member, &bundle->members) {
+            struct encoding encoding = member->counter->encoding;
+
+            if (member->attr != &member->counter->encoding.attr)
+                encoding.code = member->attr->config[0];
+            if (encoding.pmu == pmu)
+                fit_add(&fit, fit_demand(packer->family, &encoding), false);
+        }
+    }
+    return fit;
+}
+
 static void pack_lane(struct packer *packer, const struct pmu *pmu, struct lane *lane)
 {
     struct constraint general = family_constraint(packer->family, pmu, NULL);
-    const struct fit empty = fit_start(packer->family, pmu);
+    const struct fit empty = first_fit(packer, pmu);
     struct bundle model = {.pmu = pmu,
                            .resource = family_resource(packer->family, pmu),
                            .cpus = packer->cpus,
