@@ -15,9 +15,13 @@ static char *describe(const struct binding *binding)
         return text_format("%s, which is no longer configured.", binding->id->name);
     if (series->kind == SERIES_PORTABLE)
         return text_copy(series->metric->help);
-    if (series->kind == SERIES_DERIVED)
-        return text_format("Weighted sum of events: %s",
-                           series->formula ? series->formula : series->name);
+    if (series->kind == SERIES_DERIVED) {
+        char *formula = series_formula(series);
+        char *text = text_format("Weighted sum of events: %s", formula);
+
+        free(formula);
+        return text;
+    }
     if (series->description && *series->description)
         return text_format("%s: %s", series->spelling, series->description);
     return text_format("Event %s", series->spelling);
@@ -67,9 +71,14 @@ static void add_paragraph(char **text, char *paragraph)
 
 static char *describe_source(const struct series *series)
 {
-    if (series->terms.count)
-        return text_format("On this machine it comes from %s, on PMU %s.",
-                           series->formula ? series->formula : series->spelling, series->pmu->name);
+    if (series->terms.count) {
+        char *formula = series_formula(series);
+        char *text =
+            text_format("On this machine it comes from %s, on PMU %s.", formula, series->pmu->name);
+
+        free(formula);
+        return text;
+    }
     if (series->refusal)
         return text_format("It has no values here: %s.", series->refusal);
     if (series->kind == SERIES_PORTABLE)

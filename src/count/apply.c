@@ -145,6 +145,7 @@ void counters_apply(struct counters *counters, const struct layout *layout,
 
     array_each (site, &counters->sites)
         site_recall_scouts(counters, site);
+    ledgers_prepare(counters);
     counters->layout = layout;
     counters->machine = machine;
     counters->epoch++;

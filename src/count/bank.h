@@ -60,7 +60,8 @@ struct counters {
     struct cpuset yielded_sockets; /* those of the CPUs in yielded_uncore */
     bool withheld;
 
-    struct ledger **ledgers;  /* by series index; NULL until a value is asked for */
+    struct ledger **ledgers;  /* by series index; NULL until one is needed */
+    bool *served;             /* likewise: it has given values without a ledger */
     struct map named_ledgers; /* those that have outlived a plan, even if their names have not */
 
     uint64_t epoch; /* a group is read once in each */

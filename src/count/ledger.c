@@ -129,9 +129,30 @@ static bool only_grows(const struct series *series)
     return !series->level && series->kind != SERIES_DERIVED;
 }
 
+/* Until a new plan comes, an event that is one counter needs no ledger: it is that total. */
+static struct cell *plain_cell(struct counters *bank, const struct series *series, size_t at)
+{
+    const struct term *term = series->terms.at;
+
+    if (bank->ledgers[series->index] || series->terms.count != 1 || term->weight != 1 ||
+        series->real)
+        return NULL;
+    bank->served[series->index] = true;
+    return bank_cell(bank, term->counter, series->cpus->at[at]);
+}
+
 bool counters_value(struct counters *counters, const struct series *series, size_t at,
                     struct amount *value)
 {
+    struct cell *cell = plain_cell(counters, series, at);
+
+    if (cell) {
+        bool known = status_poll(counters, cell);
+
+        *value = (struct amount){.whole = cell->total};
+        return known;
+    }
+
     struct point *point = &ledger_of(counters, series)->points[at];
     struct balance *balance = &point->balance;
 
@@ -166,7 +187,9 @@ static struct tally tally_of(const struct point *point, uint64_t *closed_ns)
 bool counters_detail(struct counters *counters, const struct series *series, size_t at,
                      struct detail *detail)
 {
-    const struct point *point = &ledger_of(counters, series)->points[at];
+    struct link link = {.cell = plain_cell(counters, series, at)};
+    const struct point plain = {.links = &link, .count = 1};
+    const struct point *point = link.cell ? &plain : &ledger_of(counters, series)->points[at];
     const struct tally *carry = &point->balance.carry;
     uint64_t closed_ns = 0;
 
@@ -346,6 +369,13 @@ static void relink(struct counters *bank, struct ledger *ledger, const struct se
     free(old.links);
 }
 
+void ledgers_prepare(struct counters *bank)
+{
+    for (size_t i = 0; bank->layout && i < bank->layout->series.count; i++)
+        if (bank->served[i])
+            ledger_of(bank, bank->layout->series.at[i]);
+}
+
 void ledgers_carry(struct counters *bank, const struct layout *old_layout)
 {
     struct ledger **old = bank->ledgers;
@@ -360,6 +390,8 @@ void ledgers_carry(struct counters *bank, const struct layout *old_layout)
         }
         old[i]->leaving = old_layout->series.at[i];
     }
+    free(bank->served);
+    bank->served = alloc_zero(bank->layout->series.count, sizeof(bool));
     bank->ledgers = alloc_zero(bank->layout->series.count, sizeof(struct ledger *));
     array_each (series, &bank->layout->series) {
         char *key = bank->named_ledgers.count && (*series)->terms.count ? key_of(*series) : NULL;
@@ -402,4 +434,5 @@ void ledgers_free(struct counters *bank)
         ledger_free(bank->named_ledgers.slots[i].value);
     map_clear(&bank->named_ledgers);
     free(bank->ledgers);
+    free(bank->served);
 }

@@ -1,6 +1,7 @@
 #include "count/site.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define FIRST_BACKOFF_NS (250 * MILLISECOND_NS)
@@ -200,11 +201,30 @@ static bool ran_out_of_descriptors(const struct attempt *attempt)
     return false;
 }
 
+/* POWER9's L2 and L3 events open only behind a companion, so a refused leader is tried last. */
+static bool demote_refused_leaders(const struct site *site, struct attempt *attempt)
+{
+    size_t refused[KERNEL_GROUP_MAX];
+    size_t count = 0;
+
+    if (!attempt->opened || site->bundle->resource != RESOURCE_CORE)
+        return false;
+    for (; attempt->fds[count] == -EINVAL; count++)
+        refused[count] = attempt->members[count];
+    memmove(attempt->members, attempt->members + count, (attempt->count - count) * sizeof(size_t));
+    memcpy(attempt->members + attempt->count - count, refused, count * sizeof(size_t));
+    return count > 0;
+}
+
 static void open_piece(struct counters *bank, struct site *site, struct attempt *attempt)
 {
     size_t first = attempt->members[0];
 
     open_members(bank, site, attempt, site->limit);
+    if (!site->bundle->whole && demote_refused_leaders(site, attempt)) {
+        abandon(bank, attempt);
+        open_members(bank, site, attempt, site->limit);
+    }
     if (ran_out_of_descriptors(attempt) && retire_groups(bank, site, true)) {
         /* There is no room to make before breaking. */
         abandon(bank, attempt);

@@ -2,7 +2,6 @@
 
 #include "plan/placement.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -16,7 +15,6 @@ enum {
     /* The 32-bit energy registers of a hot package wrap within a few minutes. */
     ENERGY_PERIOD_S = 30,
     DEPTH_MAX = 8,
-    FORMULA_EVENTS_MAX = 16,
 };
 
 void draft_init(struct draft *draft, struct planner *planner, struct layout *layout,
@@ -40,33 +38,13 @@ static void give_title(struct map *titles, struct series *series)
 
     if (series->metric)
         prefix = series->metric->per_cpu ? "cpu." : "socket.";
-    series->title = text_format("%s%s", prefix, series->name);
-    if (map_get_text(titles, series->title))
-        text_append(&series->title, "~%zu", series->index);
-    map_put_text(titles, series->title, series);
-}
-
-/* Boxes, and lines for other CPUs, repeat a spelling; it is shown once. */
-static char *formula_of(const struct series *series)
-{
-    struct strings shown = {0};
-
-    array_each (term, &series->terms) {
-        char *text = text_copy(term->weight < 0 ? "- " : shown.count ? "+ " : "");
-        const struct term *before = term == series->terms.at ? NULL : term - 1;
-
-        if (fabs(term->weight) != 1)
-            text_append(&text, "%g * ", fabs(term->weight));
-        text_append(&text, "%s", term->counter->spelling);
-        if (before && before->cpus != term->cpus && !series->shared && *text == '+')
-            *text = '|';
-        if (!before || before->counter->spelling != term->counter->spelling)
-            strings_add_once(&shown, shown.count < FORMULA_EVENTS_MAX ? text : "...");
-        free(text);
+    series->title = *prefix ? text_format("%s%s", prefix, series->name) : series->name;
+    if (map_get_text(titles, series->title)) {
+        if (*prefix)
+            free(series->title);
+        series->title = text_format("%s%s~%zu", prefix, series->name, series->index);
     }
-    char *formula = shown.count ? strings_join(&shown, " ") : NULL;
-    strings_clear(&shown);
-    return formula;
+    map_put_text(titles, series->title, series);
 }
 
 void draft_finish(struct draft *draft)
@@ -79,8 +57,6 @@ void draft_finish(struct draft *draft)
             if (((*series)->refusal || !(*series)->wanted) == refused)
                 give_title(&titles, *series);
     map_clear(&titles);
-    array_each (series, &draft->layout->series)
-        (*series)->formula = formula_of(*series);
 
     array_each (need, &draft->needs)
         free(*need);
@@ -98,10 +74,10 @@ void draft_finish(struct draft *draft)
 
 static void series_free(struct series *series)
 {
+    if (series->title != series->name)
+        free(series->title);
     free(series->name);
-    free(series->title);
     free(series->description);
-    free(series->formula);
     free(series->refusal);
     free(series->unit_name);
     free(series->terms.at);

@@ -51,7 +51,7 @@ struct draft {
 
 void draft_init(struct draft *draft, struct planner *planner, struct layout *layout,
                 const struct draft *system);
-/* Gives each series its title and formula, and frees the draft. */
+/* Gives each series its title, and frees the draft. */
 void draft_finish(struct draft *draft);
 void layout_clear(struct layout *layout);
 

@@ -68,7 +68,6 @@ struct series {
     const char *spelling;               /* an event's, as typed */
     const struct config_metric *metric; /* a portable metric's declaration */
     char *description;                  /* an event's, or NULL */
-    char *formula;                      /* which events stand behind it here, or NULL */
     /*
      * It was asked for, so it has a row in status. Otherwise it is only a name without values: a
      * portable metric that is unused or unavailable, or an event that [dynamic] merely names.
@@ -152,3 +151,6 @@ struct plan_options {
 struct plan *plan_new(const struct config *config, const struct machine *machine,
                       const struct plan_options *options, struct diags *diags);
 void plan_free(struct plan *plan);
+
+/* Which events stand behind a series here, for the caller to free. */
+char *series_formula(const struct series *series);
