@@ -219,7 +219,7 @@ int parse_definition(struct reader *reader, char *text)
     struct config_section *section = reader_section(reader);
     array_add(&section->formulas, formula);
     map_put_text(&reader->definitions, formula.name, (void *)(uintptr_t)section->formulas.count);
-    return error;
+    return reader_spend(reader, BUDGET_DEFINITIONS, 1) ?: error;
 }
 
 void formula_clear(struct config_formula *formula)

@@ -12,6 +12,7 @@ enum {
     CONFIG_TERMS_MAX = 65536,    /* of derived and portable metrics, with $NAME expanded */
     CONFIG_SETTINGS_MAX = 65536, /* words in headers and on keyword lines */
     CONFIG_SET_NAMES_MAX = 2048, /* in set headers and on use lines */
+    CONFIG_DEFINITIONS_MAX = 4096,
     CONFIG_METRICS_MAX = 512,
     CONFIG_LISTED_CPUS_MAX = 8 << 20, /* over all CPU lists, once for each event */
 };

@@ -15,6 +15,7 @@ static const struct {
     [BUDGET_TERMS] = {CONFIG_TERMS_MAX, "terms in derived and portable metrics"},
     [BUDGET_SETTINGS] = {CONFIG_SETTINGS_MAX, "words in headers and on keyword lines"},
     [BUDGET_SET_NAMES] = {CONFIG_SET_NAMES_MAX, "names of sets in headers and on use lines"},
+    [BUDGET_DEFINITIONS] = {CONFIG_DEFINITIONS_MAX, "definitions in sets"},
     [BUDGET_METRICS] = {CONFIG_METRICS_MAX, "portable metrics"},
     [BUDGET_LISTED_CPUS] = {CONFIG_LISTED_CPUS_MAX, "CPUs in the CPU lists of its events"},
 };

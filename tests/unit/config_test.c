@@ -386,6 +386,7 @@ static const struct {
     {"", "cs\n", CONFIG_EVENTS_MAX + 1, "", "at most 32768 events", false},
     {"", "?\n", CONFIG_LINES_MAX + 1, "", "at most 131072 lines", false},
     {"", "cs 0-8191\n", 2000, "", "CPUs in the CPU lists", false},
+    {"[s:set]\n", "flops = a\n", 4097, "", "at most 4096 definitions", false},
     {"", "[a b c d]\n", 20000, "", "words in headers", false},
     {"", "use a\n[b:set]\n[x]\n", 1025, "", "at most 2048 names of sets", false},
     {"", "include /nonexistent\n", 2000, "", "at most 1024 include lines", false},
