@@ -363,8 +363,9 @@ END_TEST
 
 START_TEST(power9s_l2_events_count_beside_their_pmc4_partner)
 {
-    struct rig *rig =
-        rig_running("power9", 2, NULL, "cpu/event=0x46880/ name=pmc4\ncpu/event=0x16880/ name=l2");
+    struct rig *rig = rig_running("power9", 2, NULL,
+                                  _i ? "cpu/event=0x16880/ name=l2\ncpu/event=0x46880/ name=pmc4"
+                                     : "cpu/event=0x46880/ name=pmc4\ncpu/event=0x16880/ name=l2");
     struct watches watches = {0};
 
     add(&watches, watch_code(rig, "l2", NULL, 0x16880, 1));
@@ -393,7 +394,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_generic_event_covers_both_core_types);
     tcase_add_loop_test(cases, power_events_move_to_equivalent_codes_to_avoid_multiplexing, 0, 4);
     tcase_add_test(cases, power9s_four_pmc1_events_take_turns);
-    tcase_add_test(cases, power9s_l2_events_count_beside_their_pmc4_partner);
+    tcase_add_loop_test(cases, power9s_l2_events_count_beside_their_pmc4_partner, 0, 2);
     suite_add_tcase(suite, cases);
     return suite;
 }
