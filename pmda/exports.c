@@ -251,7 +251,8 @@ void exports_clear(struct exports *exports)
     *exports = (struct exports){.agent = exports->agent,
                                 .cgroups = exports->cgroups,
                                 .reservations = exports->reservations,
-                                .record = exports->record};
+                                .record = exports->record,
+                                .cgroup_offset = exports->cgroup_offset};
 }
 
 const struct binding *exports_binding(const struct exports *exports, const struct id *id)

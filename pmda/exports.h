@@ -32,12 +32,17 @@ struct shared_indom {
     struct cpuset cpus;
 };
 
-/* The caller sets the first four fields, which are borrowed, and zeroes the rest. */
+/* The caller sets the first five fields and zeroes the rest. What they point to is borrowed. */
 struct exports {
     struct agent *agent;
     const struct cgroups *cgroups;           /* NULL for none */
     const struct reservations *reservations; /* likewise */
     struct record *record;
+    /*
+     * Added to each cgroup's id, and different in each run. pmlogger asks for instance names only
+     * when it meets a new id, so it would file a restarted agent's values under the old names.
+     */
+    unsigned cgroup_offset;
 
     struct binding *bindings; /* by the id's index */
     size_t binding_count;

@@ -1,5 +1,6 @@
 #include "pmda/indoms.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -80,12 +81,15 @@ struct indom indom_open(const struct exports *exports, uint32_t serial)
 
 int indom_id(const struct indom *indom, size_t at)
 {
+    const struct exports *exports = indom->exports;
+
     if (indom->ids)
         return indom->ids[at];
     if (indom->serial == INDOM_CGROUP)
-        return cgroups_at(indom->exports->cgroups, at)->id;
+        return (int)(((unsigned)cgroups_at(exports->cgroups, at)->id + exports->cgroup_offset) &
+                     INT_MAX);
     if (indom->serial == INDOM_HOLDER)
-        return reservations_at(indom->exports->reservations, at)->id;
+        return reservations_at(exports->reservations, at)->id;
     return (int)at + 1;
 }
 

@@ -7,6 +7,7 @@
 
 #include <malloc.h>
 #include <string.h>
+#include <time.h>
 
 struct client {
     bool known;
@@ -285,11 +286,14 @@ static int on_children(const char *name, int traverse, char ***packed, int **kin
 struct server *server_new(pmdaInterface *dispatch, const struct server_options *options)
 {
     struct server *server = alloc_zero(1, sizeof(*server));
+    struct timespec now;
 
+    clock_gettime(CLOCK_REALTIME, &now);
     server->exports = (struct exports){.agent = options->agent,
                                        .cgroups = options->cgroups,
                                        .reservations = options->reservations,
-                                       .record = options->record};
+                                       .record = options->record,
+                                       .cgroup_offset = map_hash(&now, sizeof(now))};
     server->report = options->report;
     server->domain = (unsigned)dispatch->domain;
     server->fetcher = fetcher_new(server->domain);
