@@ -82,6 +82,44 @@ START_TEST(a_cgroup_counts_its_own_time_and_keeps_its_value_when_it_rests)
 }
 END_TEST
 
+static const char *const machines[] = {"zen3", "skx",    "icx",     "spr",        "gnr",
+                                       "adl",  "power9", "power10", "neoverse-v2"};
+
+START_TEST(a_running_cgroup_takes_no_time_from_the_system_wide_counters)
+{
+    struct rig *rig = rig_running(machines[_i], strcmp(machines[_i], "adl") ? 2 : 0, NULL,
+                                  "use base slots\n" SECTION "use slots cache");
+    int cgroup_fd = start_cgroup(rig);
+
+    for (int cpu = 0; cpu < sim_cpus(rig->sim); cpu++)
+        sim_cgroup_run(rig->sim, cgroup_fd, cpu);
+    rig_poll(rig, SECONDS(2), MS(500));
+    array_each (series, &rig->agent->plan->system.series)
+        require(!(*series)->terms.count ||
+                    rig_status(rig, (*series)->title).state == STATE_COUNTING,
+                "%s: %s is not counting all the time", rig->machine, (*series)->title);
+    rig_free(rig);
+}
+END_TEST
+
+START_TEST(a_cgroup_that_runs_in_short_slices_beside_another_tool_is_scaled)
+{
+    struct rig *rig = rig_running("spr", 2, NULL, SECTION);
+    int cgroup_fd = start_cgroup(rig);
+    double truth = 0;
+
+    rig_compete(rig, 1, 1, 8);
+    for (int i = 1; i <= 3000; i++) {
+        truth += run_cgroup(rig, cgroup_fd, 1, MS(7), SIM_BRANCH_MISSES);
+        rig_run(rig, MS(_i ? 3 : 90));
+        if (i % 10 == 0)
+            cgroup_sum(rig, "branch_misses");
+    }
+    assert_near(rig, cgroup_sum(rig, "branch_misses"), truth, 0.05);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_cgroup_that_ran_with_no_counter_is_not_a_zero)
 {
     struct rig *rig = rig_running("spr", 2, NULL, SECTION);
@@ -164,6 +202,10 @@ Suite *test_suite(void)
 
     tcase_add_test(cases, an_idle_cgroup_is_a_true_zero);
     tcase_add_test(cases, a_cgroup_counts_its_own_time_and_keeps_its_value_when_it_rests);
+    tcase_add_loop_test(cases, a_running_cgroup_takes_no_time_from_the_system_wide_counters, 0,
+                        COUNT_OF(machines));
+    tcase_add_loop_test(cases, a_cgroup_that_runs_in_short_slices_beside_another_tool_is_scaled, 0,
+                        2);
     tcase_add_test(cases, a_cgroup_that_ran_with_no_counter_is_not_a_zero);
     tcase_add_test(cases, a_cgroup_that_shares_counters_with_another_tool_is_scaled);
     tcase_add_test(cases, a_cgroup_counts_again_on_a_cpu_that_came_back);

@@ -12,6 +12,7 @@ enum {
     HARDWARE_EVENTS = 14,
     SOFTWARE = HARDWARE_EVENTS, /* the index of the one software event */
     EVENTS,
+    PORTABLE = 6,
     STEPS = 250,
     SEEDS = 160,
 };
@@ -30,6 +31,7 @@ struct subject {
     uint64_t valued_ns;  /* when it last had a value */
     uint64_t starved_ns; /* when it was first fetched in the present starvation, or 0 */
     uint64_t looked_ns;
+    struct detail detail;
 };
 
 struct world {
@@ -45,6 +47,8 @@ struct world {
     int pinned[CPUS];
     uint64_t offline_ns[CPUS];
     struct subject subjects[EVENTS][CPUS];
+    struct watch portable[PORTABLE];
+    double portable_at_start[PORTABLE];
 };
 
 static int pick(struct world *world, int choices)
@@ -80,10 +84,13 @@ static bool may_count(const struct world *world, int event, int cpu)
 /* Called before whatever may_count() depends on changes, and before values are judged. */
 static void account(struct world *world)
 {
-    for (int event = 0; event < EVENTS; event++)
-        for (int cpu = 0; cpu < CPUS; cpu++)
-            if (may_count(world, event, cpu))
-                world->subjects[event][cpu].allowed_ns += now_ns(world) - world->accounted_ns;
+    for (int at = 0; at < EVENTS * CPUS; at++) {
+        struct subject *subject = &world->subjects[at / CPUS][at % CPUS];
+        if (may_count(world, at / CPUS, at % CPUS))
+            subject->allowed_ns += now_ns(world) - world->accounted_ns;
+        else
+            subject->starved_ns = 0;
+    }
     world->accounted_ns = now_ns(world);
 }
 
@@ -105,6 +112,20 @@ static void judge_starvation(struct world *world, struct subject *subject, int p
             world->troubled_ns < subject->looked_ns)
             subject->allowed_ns -= known_ns < subject->allowed_ns ? known_ns : subject->allowed_ns;
     }
+}
+
+static void judge_detail(const struct world *world, struct subject *subject)
+{
+    struct detail old = subject->detail;
+    struct detail new = rig_detail(world->rig, subject->watch.title, subject->watch.cpu);
+
+    rule(new.count >= old.count &&new.enabled_ns >= old.enabled_ns &&new.running_ns >=
+             old.running_ns,
+         "has raw figures that went back");
+    rule(new.running_ns <= new.enabled_ns &&new.dutycycle > 0 && new.dutycycle <= 1,
+         "has impossible times");
+    rule((double)new.count <= subject->watch.value, "has a value below its raw count");
+    subject->detail = new;
 }
 
 static void judge(struct world *world, int event, int cpu)
@@ -136,8 +157,22 @@ static void judge(struct world *world, int event, int cpu)
         rule(grown_ns + slack_ns + (event == SOFTWARE ? 0 : (double)LAG_NS) >=
                  (double)(now_ns(world) - subject->valued_ns),
              "is frozen");
+    judge_detail(world, subject);
     subject->valued_ns = now_ns(world);
     subject->allowed_at_value_ns = subject->allowed_ns;
+}
+
+/* Portable metrics and their sums, where the machine and the configuration give them. */
+static void judge_portable(struct world *world)
+{
+    for (int i = 0; i < PORTABLE; i++) {
+        struct watch *watch = &world->portable[i];
+        watch_look(watch);
+        require(!watch->valued ||
+                    watch->value <= (watch->truth - world->portable_at_start[i]) * 1.01,
+                "seed %u, step %d: %s has counted more than happened", world->seed, world->step,
+                watch->title);
+    }
 }
 
 static void fetch(struct world *world)
@@ -150,6 +185,8 @@ static void fetch(struct world *world)
         for (int cpu = 0; cpu < CPUS; cpu++)
             if (all || !pick(world, 8))
                 judge(world, event, cpu);
+    if (all)
+        judge_portable(world);
 }
 
 static void pass_time(struct world *world)
@@ -169,7 +206,7 @@ static char *choose_config(struct world *world)
     int odds = 1 + pick(world, 6);
     int first = pick(world, HARDWARE_EVENTS);
     bool braces = !pick(world, 3);
-    char *config = text_copy(pick(world, 3) ? "" : "use base\n");
+    char *config = text_copy(pick(world, 3) ? "" : "use base memory energy slots\n");
 
     for (int i = 0; i < HARDWARE_EVENTS; i++) {
         int event = (first + i) % HARDWARE_EVENTS;
@@ -254,7 +291,7 @@ static void reserve(struct world *world)
     struct cpuset cpus = {0};
 
     trace(world, "reserved: %s", list);
-    rig_yield(world->rig, list, "");
+    rig_yield(world->rig, list, pick(world, 2) ? list : "");
     cpuset_parse(&cpus, list);
     for (int cpu = 0; cpu < CPUS; cpu++) {
         world->yielded[cpu] = cpuset_has(&cpus, cpu);
@@ -262,6 +299,12 @@ static void reserve(struct world *world)
                 "seed %u: a reserved CPU still has counters", world->seed);
     }
     cpuset_clear(&cpus);
+}
+
+static void stall(struct world *world)
+{
+    trace(world, "the agent is held up");
+    sim_pass(world->rig->sim, MS(1) << pick(world, 14));
 }
 
 static void fail_calls(struct world *world)
@@ -288,6 +331,24 @@ static void fail_calls(struct world *world)
     sim_clear_faults(world->rig->sim);
 }
 
+static void watch_portable(struct world *world)
+{
+    struct rig *rig = world->rig;
+    struct watch watches[PORTABLE] = {
+        watch_cpu(rig, "cpu.cycles", SIM_CYCLES, 1),
+        watch_cpu(rig, "cpu.topdown.retiring", SIM_RETIRING, 2),
+        watch_socket(rig, "cpu.instructions", SIM_INSTRUCTIONS, 3),
+        watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, 3),
+        watch_socket(rig, "socket.memory.read_bytes", SIM_READ_BYTES, 3),
+        watch_socket(rig, "socket.energy.package_joules", SIM_PACKAGE_JOULES, 3),
+    };
+
+    for (int i = 0; i < PORTABLE; i++) {
+        world->portable[i] = watches[i];
+        world->portable_at_start[i] = watch_truth(&watches[i]);
+    }
+}
+
 static void begin(struct world *world)
 {
     static const char *const machines[][2] = {
@@ -301,6 +362,7 @@ static void begin(struct world *world)
     world->accounted_ns = world->troubled_ns = now_ns(world);
     rig_start(rig, config);
     free(config);
+    watch_portable(world);
     for (int event = 0; event < EVENTS; event++) {
         for (int cpu = 0; cpu < CPUS; cpu++) {
             struct subject *subject = &world->subjects[event][cpu];
@@ -334,7 +396,13 @@ static void recover(struct world *world)
             if (second == 3)
                 watch_restart(&world->subjects[at / CPUS][at % CPUS].watch);
         }
+        judge_portable(world);
+        for (int i = 0; second == 3 && i < PORTABLE; i++)
+            watch_restart(&world->portable[i]);
     }
+    for (struct watch *watch = world->portable; watch < world->portable + PORTABLE; watch++)
+        if (rig_series(rig, watch->title)->terms.count)
+            assert_true_values(watch, 0.02);
     for (int at = 0; at < EVENTS * CPUS; at++) {
         const struct subject *subject = &world->subjects[at / CPUS][at % CPUS];
         if (!world->configured[at / CPUS])
@@ -348,7 +416,7 @@ static void recover(struct world *world)
 START_TEST(the_value_rules_hold_whatever_happens)
 {
     static void (*const troubles[])(struct world * world) = {
-        compete, compete, dismiss, dismiss, hotplug, hotplug, reserve, reload, fail_calls,
+        compete, compete, dismiss, dismiss, hotplug, hotplug, reserve, reload, fail_calls, stall,
     };
     struct world *world = alloc_zero(1, sizeof(*world));
 
