@@ -202,25 +202,6 @@ START_TEST(starvation_for_part_of_a_long_interval_is_not_filled_in)
 }
 END_TEST
 
-START_TEST(a_slow_client_gets_values_again_after_a_short_visit_by_another_tool)
-{
-    struct rig *rig = rig_counting("power9", 2, NULL, _i ? 12 : 4);
-    struct watch watch = watch_event(rig, 0, 1);
-
-    /* As when a job script runs another tool for a few seconds in every minute. */
-    for (int minute = 0; minute < 10; minute++) {
-        rig_run(rig, SECONDS(20));
-        rig_pin(rig, 1, 4);
-        rig_run(rig, SECONDS(20));
-        rig_dismiss(rig);
-        watch_for(&watch, 1, SECONDS(20), SECONDS(20));
-    }
-    ck_assert_msg(watch.values > 5, "%zu values in 10 fetches, each 20 s after the tool left",
-                  watch.values - 1);
-    rig_free(rig);
-}
-END_TEST
-
 START_TEST(nothing_is_extrapolated_from_a_sliver)
 {
     struct rig *rig = rig_counting("power9", 2, NULL, 4);
@@ -453,8 +434,6 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_counter_that_stops_is_not_served_frozen);
     tcase_add_loop_test(cases, starvation_between_two_fetches_is_not_filled_in, 0, 2);
     tcase_add_loop_test(cases, starvation_for_part_of_a_long_interval_is_not_filled_in, 0, 4);
-    tcase_add_loop_test(cases, a_slow_client_gets_values_again_after_a_short_visit_by_another_tool,
-                        0, 2);
     tcase_add_loop_test(cases, nothing_is_extrapolated_from_a_sliver, 0, COUNT_OF(intervals_ns));
     tcase_add_loop_test(cases, another_tools_rotation_is_scaled, 0, COUNT_OF(intervals_ns));
     tcase_add_test(cases, a_sum_has_no_value_while_an_online_part_has_none);

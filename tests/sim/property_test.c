@@ -124,7 +124,9 @@ static void judge_detail(const struct world *world, struct subject *subject)
          "has raw figures that went back");
     rule(new.running_ns <= new.enabled_ns &&new.dutycycle > 0 && new.dutycycle <= 1,
          "has impossible times");
-    rule((double)new.count <= subject->watch.value, "has a value below its raw count");
+    /* A group that has just been opened may hold a sliver that is not in its value yet. */
+    rule((double)new.count <= subject->watch.value + subject->per_ns *(double)MS(5),
+         "has a value below its raw count");
     subject->detail = new;
 }
 
