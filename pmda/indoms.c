@@ -11,10 +11,11 @@ static const struct {
     [INDOM_CPU - INDOM_CPU] = {"CPUs, each with its number as its id", "cpu"},
     [INDOM_SOCKET - INDOM_CPU] = {"Processor sockets, each with its number as its id", "socket"},
     [INDOM_CGROUP - INDOM_CPU] = {"The cgroups that a [cgroups] section matches", "cgroup"},
-    [INDOM_SERIES - INDOM_CPU] = {"The configured events, derived metrics and portable metrics"},
-    [INDOM_PMU - INDOM_CPU] = {"The kernel's performance monitoring units"},
-    [INDOM_HOLDER - INDOM_CPU] = {"Reservations of the hardware counters"},
-    [INDOM_MESSAGE - INDOM_CPU] = {"Errors and notes about the configuration"},
+    [INDOM_SERIES -
+        INDOM_CPU] = {"The configured events, derived metrics and portable metrics", NULL},
+    [INDOM_PMU - INDOM_CPU] = {"The kernel's performance monitoring units", NULL},
+    [INDOM_HOLDER - INDOM_CPU] = {"Reservations of the hardware counters", NULL},
+    [INDOM_MESSAGE - INDOM_CPU] = {"Errors and notes about the configuration", NULL},
 };
 
 bool indom_has_cpus(uint32_t serial)

@@ -321,7 +321,7 @@ START_TEST(values_are_what_happened)
         double truth = sim_truth(rig->sim, cases[i].quantity, 0);
 
         rig_run(rig, SECONDS(5));
-        assert_near(first_value(cases[i].name) - before,
+        assert_near(rig, first_value(cases[i].name) - before,
                     cases[i].times * (sim_truth(rig->sim, cases[i].quantity, 0) - truth), 0.01);
     }
 }
