@@ -109,6 +109,7 @@ static void stop_watching(struct cgroup_tree *tree, struct cgroup_node *node)
     node->leads_on = false;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as the longest pattern */
 static void free_node(struct cgroup_tree *tree, struct cgroup_node *node)
 {
     array_each (child, &node->children)
@@ -124,6 +125,7 @@ static void free_node(struct cgroup_tree *tree, struct cgroup_node *node)
 }
 
 /* Applies the patterns to a node and all below it. False if the node is of no interest. */
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as the longest pattern */
 static bool match_node(struct cgroup_tree *tree, struct cgroup_node *node)
 {
     bool leads_on;

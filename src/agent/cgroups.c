@@ -177,6 +177,7 @@ static void admit(struct round *round, struct cgroup_node *node)
 }
 
 /* `depth` is how many cgroups above this one are counted. They all compete on the same CPU. */
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as the longest pattern */
 static void settle_node(struct round *round, struct cgroup_node *node, unsigned depth)
 {
     if (node->section >= 0 && !node->owner)

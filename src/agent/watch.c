@@ -82,10 +82,10 @@ static void drop(struct interests *interests, struct interest *interest)
 
 static void clear(struct interests *interests)
 {
-    while (interests->count)
-        drop(interests, interests->at);
+    array_each (interest, interests)
+        free(interest->name);
     free(interests->at);
-    interests->at = NULL;
+    *interests = (struct interests){0};
 }
 
 static void note_change(struct watch *watch)

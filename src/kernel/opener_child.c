@@ -104,7 +104,7 @@ static int answer(const struct child *child, int *results, size_t count)
 static int serve_order(struct child *child)
 {
     struct order order;
-    int results[KERNEL_GROUP_MAX];
+    int results[KERNEL_GROUP_MAX] = {0};
     int cgroup_fd = -1;
     size_t fd_count = 1;
     ssize_t size = channel_receive(child->socket, &order, sizeof(order), &cgroup_fd, &fd_count);

@@ -27,7 +27,7 @@ static const int allowed_calls[] = {
     SCMP_SYS(exit_group),      SCMP_SYS(read),       SCMP_SYS(getcwd),  SCMP_SYS(getdents64),
     SCMP_SYS(readlink),        SCMP_SYS(readlinkat), SCMP_SYS(stat),    SCMP_SYS(lstat),
     SCMP_SYS(fstat),           SCMP_SYS(newfstatat), SCMP_SYS(statx),   SCMP_SYS(brk),
-    SCMP_SYS(munmap),          SCMP_SYS(mremap),     SCMP_SYS(madvise),
+    SCMP_SYS(munmap),          SCMP_SYS(mremap),     SCMP_SYS(madvise), SCMP_SYS(sigaltstack),
 };
 
 static uint64_t permitted_capabilities(void)
@@ -71,7 +71,7 @@ int privilege_drop(const char *user)
             return -ENOENT;
         uid_t uid = entry->pw_uid;
         gid_t gid = entry->pw_gid;
-        if (uid != 0 && (initgroups(user, gid) < 0 || setresgid(gid, gid, gid) < 0 ||
+        if (uid != 0 && (setgroups(1, &gid) < 0 || setresgid(gid, gid, gid) < 0 ||
                          setresuid(uid, uid, uid) < 0))
             return -errno;
     }

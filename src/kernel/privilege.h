@@ -7,8 +7,8 @@
 size_t privilege_raise_file_limit(void);
 
 /*
- * The agent's part: becomes the user if it is root, and keeps no capability either way. -ENOENT if
- * there is no such user.
+ * The agent's part: becomes the user if it is root, in its primary group alone, and keeps no
+ * capability either way. -ENOENT if there is no such user.
  */
 int privilege_drop(const char *user);
 /*

@@ -39,6 +39,7 @@ void sandbox_run(const char *format, ...)
     va_start(args, format);
     char *command = text_vformat(format, args);
     va_end(args);
+    /* NOLINTNEXTLINE(cert-env33-c): the commands are the test's own */
     ck_assert_msg(system(command) == 0, "failed: %s", command);
     free(command);
 }

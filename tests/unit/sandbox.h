@@ -11,7 +11,7 @@ const char *sandbox_path(const char *name);
 /* Fails the test if the command does. */
 void sandbox_run(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Gives the test a mount namespace of its own, with an empty file system on this directory. */
-void sandbox_cover(const char *directory);
+void sandbox_cover(const char *covered);
 /* False, after a SKIP line, unless this process is root. */
 bool sandbox_has_root(const char *behaviour);
 size_t sandbox_open_descriptors(void);
