@@ -137,7 +137,7 @@ static int add_term(struct reader *reader, struct config_formula *formula, const
 static int add_reference(struct reader *reader, struct config_formula *formula, const char *name,
                          double weight)
 {
-    uintptr_t position = (uintptr_t)map_get_text(&reader->definitions, name);
+    const size_t *position = map_get_text(&reader->definitions, name);
 
     if (!position)
         return reader_error(reader,
@@ -145,7 +145,7 @@ static int add_reference(struct reader *reader, struct config_formula *formula, 
                             "first, and put blanks around + and -",
                             name);
 
-    const struct config_formula *earlier = &reader_section(reader)->formulas.at[position - 1];
+    const struct config_formula *earlier = &reader_section(reader)->formulas.at[*position];
     if (earlier->broken)
         return reader_error(reader, "the definition of '$%.80s' was refused; correct line %u", name,
                             earlier->where.line);
@@ -217,8 +217,10 @@ int parse_definition(struct reader *reader, char *text)
     formula.broken = error < 0;
 
     struct config_section *section = reader_section(reader);
+    size_t *position = alloc_copy(&section->formulas.count, 1, sizeof(*position));
     array_add(&section->formulas, formula);
-    map_put_text(&reader->definitions, formula.name, (void *)(uintptr_t)section->formulas.count);
+    array_add(&reader->positions, position);
+    map_put_text(&reader->definitions, formula.name, position);
     return reader_spend(reader, BUDGET_DEFINITIONS, 1) ?: error;
 }
 

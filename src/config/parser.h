@@ -39,11 +39,12 @@ struct reader {
     const char *real_path;
     struct place where; /* of the statement in hand */
     enum section_kind kind;
-    bool has_section;       /* false until a line above the first header needs one */
-    size_t section;         /* its position in config->sections */
-    bool skipping;          /* the header was refused, and so are its lines */
-    bool damaged;           /* a line of this section was refused */
-    struct map definitions; /* of a set section: each name's latest position, plus one */
+    bool has_section;          /* false until a line above the first header needs one */
+    size_t section;            /* its position in config->sections */
+    bool skipping;             /* the header was refused, and so are its lines */
+    bool damaged;              /* a line of this section was refused */
+    struct map definitions;    /* of a set section: each name's latest entry in `positions` */
+    ARRAY(size_t *) positions; /* in the section's formulas */
 };
 
 /* parser.c. A statement's parser returns 0, or -EINVAL once it has said what is wrong. */
@@ -69,7 +70,7 @@ void words_tighten(char *text, const char *joiners);
 
 /* source.c. With `text` NULL, reads the file. */
 int source_read(struct parser *parser, const char *path, const char *text);
-int parse_include(struct reader *reader, char *pattern);
+int parse_include(struct reader *reader, char *text);
 /* A path made absolute from the real location of the file being read, for the caller to free. */
 char *source_relative(const struct reader *reader, const char *path);
 

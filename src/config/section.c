@@ -120,6 +120,11 @@ void section_finish(struct reader *reader)
             diag_error(reader->parser->diags, section->where,
                        "[cgroups] names no cgroup; add a line such as 'path system.slice/*'");
     }
+    array_each (position, &reader->positions)
+        free(*position);
+    free(reader->positions.at);
+    reader->positions.at = NULL;
+    reader->positions.count = 0;
     map_clear(&reader->definitions);
     reader->kind = SECTION_ANY;
     reader->has_section = reader->skipping = reader->damaged = false;

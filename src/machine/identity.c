@@ -1,7 +1,6 @@
 /* Which CPU this is, from the first processor of /proc/cpuinfo. */
 #include "machine/parts.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* A trait, and the cpuinfo field that gives it on machines that have the field `given`. */
@@ -35,7 +34,6 @@ static void add_traits(struct machine *machine, const struct strings *lines)
 {
     const char *revision = field(lines, "revision");
     const char *pvr = revision ? strstr(revision, "(pvr ") : NULL;
-    unsigned version;
 
     for (size_t i = 0; i < COUNT_OF(trait_fields); i++) {
         const char *value = field(lines, trait_fields[i].field);
@@ -44,8 +42,10 @@ static void add_traits(struct machine *machine, const struct strings *lines)
             array_add(&machine->traits,
                       (struct machine_trait){trait_fields[i].key, text_copy(value)});
     }
-    if (pvr && sscanf(pvr, "(pvr %4x", &version) == 1)
-        array_add(&machine->traits, (struct machine_trait){"pvr", text_format("0x%x", version)});
+    if (pvr)
+        array_add(&machine->traits,
+                  (struct machine_trait){
+                      "pvr", text_format("0x%lx", strtoul(pvr + strlen("(pvr "), NULL, 16))});
 }
 
 /* The numbers are written as a family's match line would test them. */

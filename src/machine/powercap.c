@@ -1,35 +1,36 @@
 /* The RAPL zones of the powercap class, presented as a PMU with an instance for each socket. */
 #include "machine/parts.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define POWERCAP_DIRECTORY "/sys/class/powercap"
+#define ZONE_PREFIX "intel-rapl:"
 #define POWERCAP_PMU "powercap"
 
 /* The id of intel-rapl:N[:M]. False for other entries, such as the duplicates under -mmio. */
 static bool zone_id(const char *entry, uint64_t *id)
 {
-    unsigned zone;
-    unsigned part;
-    char more;
-    int fields = sscanf(entry, "intel-rapl:%4x:%2x%c", &zone, &part, &more);
+    char *end;
 
-    if (fields < 1 || fields > 2 || zone > 0xffff || (fields == 2 && part >= 0xff))
+    if (!text_starts(entry, ZONE_PREFIX))
         return false;
-    *id = (uint64_t)zone << 8 | (fields == 2 ? part + 1 : 0);
+    unsigned long zone = strtoul(entry + strlen(ZONE_PREFIX), &end, 16);
+    unsigned long part = *end == ':' ? strtoul(end + 1, &end, 16) + 1 : 0;
+    if (*end || zone > 0xffff || part > 0xff)
+        return false;
+    *id = zone << 8 | part;
     return true;
 }
 
 /* A zone that is no package, such as psys, goes with the first socket. */
 static int socket_of(const struct machine *machine, uint64_t id)
 {
-    char *name =
-        sysfs_read(machine->sysfs, POWERCAP_DIRECTORY "/intel-rapl:%x/name", (unsigned)(id >> 8));
+    char *name = sysfs_read(machine->sysfs, POWERCAP_DIRECTORY "/" ZONE_PREFIX "%x/name",
+                            (unsigned)(id >> 8));
     int socket = machine->sockets.at[0];
 
-    if (name && sscanf(name, "package-%4d", &socket) == 1 && machine->sockets.count == 1)
-        socket = machine->sockets.at[0];
+    if (name && text_starts(name, "package-") && machine->sockets.count > 1)
+        socket = (int)strtol(name + strlen("package-"), NULL, 10);
     free(name);
     return socket;
 }

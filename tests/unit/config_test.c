@@ -469,9 +469,12 @@ END_TEST
 
 START_TEST(includes_nest_eight_deep_and_no_deeper)
 {
-    for (char level = '0'; level < '9'; level++)
-        write_file((char[]){level, 0},
-                   (char[]){'i', 'n', 'c', 'l', 'u', 'd', 'e', ' ', (char)(level + 1), 0});
+    for (int level = 0; level < 9; level++) {
+        char *text = text_format("include %d\n", level + 1);
+
+        write_file((char[]){"012345678"[level], 0}, text);
+        free(text);
+    }
     write_file("9", "a\n");
     load("1");
     ck_assert_str_eq(tree(), "[any] a");
@@ -489,8 +492,8 @@ START_TEST(files_are_bounded_singly_and_together)
     load("big");
     ck_assert_ptr_null(config);
     assert_said("at most 4 MiB");
-    for (char name = '1'; name <= '4'; name++)
-        write_bytes((char[]){name, 0}, text, 4 << 20);
+    for (const char *name = "1234"; *name; name++)
+        write_bytes((char[]){*name, 0}, text, 4 << 20);
     load("1");
     assert_clean();
     write_file("main", "include [1-4]\n");
