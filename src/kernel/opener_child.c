@@ -10,13 +10,16 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/perf_event.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
@@ -157,6 +160,32 @@ static void rename_process(void)
     memcpy(program_invocation_name, name, strnlen(name, room));
 }
 
+/*
+ * The agent writes to libpfm's data, and would leave this process a copy that it never uses. What
+ * lies up to the end of the dynamic section stays, for the dynamic linker.
+ */
+static int forget_libpfm(struct dl_phdr_info *library, size_t size, void *context)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t start = UINTPTR_MAX;
+    uintptr_t end = 0;
+
+    (void)size;
+    (void)context;
+    for (int i = 0; strstr(library->dlpi_name, "/libpfm.") && i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        uintptr_t past = library->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+
+        if (segment->p_type == PT_DYNAMIC)
+            start = past - past % page + page;
+        else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+            end = past;
+    }
+    if (start < end)
+        syscall(SYS_madvise, start, end - start, MADV_DONTNEED);
+    return 0;
+}
+
 int opener_child_run(int socket, const char *config_path)
 {
     struct child child = {.socket = socket, .config_path = config_path};
@@ -167,6 +196,7 @@ int opener_child_run(int socket, const char *config_path)
     int error = close_inherited(socket);
     if (!error)
         error = privilege_confine();
+    dl_iterate_phdr(forget_libpfm, NULL);
     malloc_trim(0);
     channel_send(socket, &error, sizeof(error), NULL, 0);
     while (!error)

@@ -87,7 +87,7 @@ struct machine {
     struct cpuset present;
     struct cpuset online;
     struct cpuset known;      /* online now, or in an earlier reading */
-    struct machine_cpu *cpus; /* by CPU number, up to CPU_LIMIT */
+    struct machine_cpu *cpus; /* by CPU number, for the present ones */
     struct cpuset sockets;    /* the socket numbers of the known CPUs */
     struct cpuset nodes;      /* likewise */
     ARRAY(struct pmu) pmus;   /* sorted by name */

@@ -30,10 +30,12 @@ static void read_cpus(struct machine *machine, const struct machine *earlier)
     /* A CPU that is taken out of a partition keeps its totals, as an offline one does. */
     cpuset_add_all(&machine->present, &machine->known);
 
-    machine->cpus = alloc_zero(CPU_LIMIT, sizeof(*machine->cpus));
-    for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
-        machine->cpus[cpu] =
-            earlier ? earlier->cpus[cpu] : (struct machine_cpu){.socket = -1, .node = -1};
+    int last = machine->present.at[machine->present.count - 1];
+    machine->cpus = alloc_zero((size_t)last + 1, sizeof(*machine->cpus));
+    for (int cpu = 0; cpu <= last; cpu++)
+        machine->cpus[cpu] = earlier && cpuset_has(&earlier->known, cpu)
+                                 ? earlier->cpus[cpu]
+                                 : (struct machine_cpu){.socket = -1, .node = -1};
 }
 
 static char *read_topology(const struct machine *machine, int cpu, const char *name)
