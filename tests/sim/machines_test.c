@@ -244,8 +244,7 @@ START_TEST(a_users_topdown_lines_get_slots_as_their_leader)
         "cpu/topdown-retiring/ name=retiring\ncpu/topdown-be-bound/ name=backend",
         "cycles\n{cpu/topdown-retiring/ name=retiring, cpu/topdown-be-bound/ name=backend}",
         "{cpu/topdown-retiring/ name=retiring, cpu/slots/}\ncpu/topdown-be-bound/ name=backend",
-        "cpu/event=0,umask=0x80/ name=retiring\nuse base slots\ncpu/topdown-be-bound/ 1 "
-        "name=backend",
+        "cpu/umask=0x80/ name=retiring\nuse base slots\ncpu/topdown-be-bound/ 1 name=backend",
     };
     struct rig *rig = rig_running("spr", 2, NULL, configs[_i]);
     struct watches watches = {0};

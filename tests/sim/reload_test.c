@@ -37,7 +37,7 @@ START_TEST(an_unchanged_counter_misses_nothing_over_many_reloads)
         E0 E1 "context-switches\npage-faults\n",
         "page-faults\ncontext-switches\n" E2 E1 E0,
         "context-switches\n{cpu/config=0x92/ name=e2, cpu/config=0x91/ name=e1}\n",
-        "use base\ncontext-switches\n" E1,
+        "use base\ncontext-switches\ncpu/config=0x91/ name=e1\n",
     };
     struct rig *rig = rig_running(_i ? "zen3" : "spr", 2, _i ? UNKNOWN_X86 : NULL, configs[0]);
     struct watch watches[] = {watch_event(rig, 1, 1),

@@ -79,6 +79,7 @@ void rig_free(struct rig *rig)
         sysfs_free(*sysfs);
     free(rig->retired.at);
     sim_free(rig->sim);
+    map_clear(&rig->titles);
     free(rig->config_path);
     free(rig->rivals.at);
     free(rig);
@@ -215,15 +216,18 @@ void rig_fetch_all(struct rig *rig)
             counters_value(rig->agent->counters, *series, at, &amount);
 }
 
-const struct series *rig_find(const struct rig *rig, const char *title)
+const struct series *rig_find(struct rig *rig, const char *title)
 {
-    array_each (series, &rig->agent->plan->system.series)
-        if (strcmp((*series)->title, title) == 0)
-            return *series;
-    return NULL;
+    if (rig->titles_generation != rig->agent->generation) {
+        rig->titles_generation = rig->agent->generation;
+        map_clear(&rig->titles);
+        array_each (series, &rig->agent->plan->system.series)
+            map_put_text(&rig->titles, (*series)->title, *series);
+    }
+    return map_get_text(&rig->titles, title);
 }
 
-const struct series *rig_series(const struct rig *rig, const char *title)
+const struct series *rig_series(struct rig *rig, const char *title)
 {
     const struct series *series = rig_find(rig, title);
 
@@ -296,12 +300,4 @@ struct rig *rig_counting(const char *machine, int cpus, const char *edits, int e
 
     free(config);
     return rig;
-}
-
-bool rig_said(const struct rig *rig, const char *words)
-{
-    array_each (diag, &rig->agent->plan_diags)
-        if (strcasestr(diag->text, words))
-            return true;
-    return false;
 }

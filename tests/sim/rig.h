@@ -28,6 +28,8 @@ struct rig {
     struct sysfs *sysfs;
     ARRAY(struct sysfs *) retired;
     char *config_path;
+    struct map titles;
+    uint64_t titles_generation;
     size_t file_limit;     /* what the plan is told; set it before rig_start() */
     size_t wakeups;        /* calls of agent_work() */
     ARRAY(int) rivals;     /* closed by rig_dismiss() */
@@ -66,17 +68,14 @@ void rig_dismiss(struct rig *rig);
 void rig_fetch(struct rig *rig);
 void rig_fetch_all(struct rig *rig);
 /* NULL if the plan has none. */
-const struct series *rig_find(const struct rig *rig, const char *title);
-const struct series *rig_series(const struct rig *rig, const char *title);
+const struct series *rig_find(struct rig *rig, const char *title);
+const struct series *rig_series(struct rig *rig, const char *title);
 /* NAN if there is no value. */
 double rig_value(struct rig *rig, const char *title, int cpu);
 double rig_socket_sum(struct rig *rig, const char *title, int socket);
 double rig_sum(struct rig *rig, const char *title);
 struct detail rig_detail(struct rig *rig, const char *title, int cpu);
 struct status rig_status(struct rig *rig, const char *title);
-
-/* True if a diagnostic of the plan has these words, in any letter case. */
-bool rig_said(const struct rig *rig, const char *words);
 
 /* Starts the agent on the lines of rig_events(), and lets it settle. */
 struct rig *rig_counting(const char *machine, int cpus, const char *edits, int events);
