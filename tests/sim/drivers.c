@@ -56,13 +56,13 @@ static enum core amd_core(int family, int model)
 void driver_identify(struct sim *sim)
 {
     const char *pvr = strstr(cpuinfo(sim, "revision"), "(pvr ");
-    int model = atoi(cpuinfo(sim, "model"));
+    int model = host_number(cpuinfo(sim, "model"));
 
     if (strstr(cpuinfo(sim, "vendor_id"), "Intel")) {
         sim->core = intel_core(model);
         sim->two_subchannels = model == 173 || model == 174;
     } else if (strstr(cpuinfo(sim, "vendor_id"), "AMD")) {
-        sim->core = amd_core(atoi(cpuinfo(sim, "cpu family")), model);
+        sim->core = amd_core(host_number(cpuinfo(sim, "cpu family")), model);
     } else if (pvr) {
         long version = strtol(pvr + strlen("(pvr "), NULL, 16);
         sim->core = version < 0x4e ? CORE_POWER8 : version == 0x4e ? CORE_POWER9 : CORE_POWER10;
@@ -356,22 +356,21 @@ static bool lacks_l2_selection(const struct group *group, const struct event *ev
 
 int driver_validate(const struct group *group, const struct event *event)
 {
-    const struct event *leader = group->events.count ? group->events.at[0] : NULL;
     struct assignment assignment = {0};
 
     if (driver_is_software(event->pmu))
         return 0;
-    if (leader && !driver_is_software(group->pmu) && group->pmu != event->pmu)
+    if (group->events.count && !driver_is_software(group->pmu) && group->pmu != event->pmu)
         return -EINVAL;
     if (driver_is_metric(event) &&
-        (!leader || leader->pmu != event->pmu || leader->code != INTEL_SLOTS ||
-         event->code > 0xffff || event->attr.config[1] || event->attr.config[2]))
+        (!group->events.count || group->events.at[0]->pmu != event->pmu ||
+         group->events.at[0]->code != INTEL_SLOTS || event->code > 0xffff ||
+         event->attr.config[1] || event->attr.config[2]))
         return -EINVAL;
     if (lacks_l2_selection(group, event))
         return -EINVAL;
     /* The leader is still disabled, and Arm's driver leaves disabled events out of this check. */
-    array_each (member, &group->events)
-        if (*member != leader || event->pmu->core != CORE_NEOVERSE)
-            assignment_add(&assignment, (*member)->need);
+    for (size_t i = event->pmu->core == CORE_NEOVERSE; i < group->events.count; i++)
+        assignment_add(&assignment, group->events.at[i]->need);
     return assignment_add(&assignment, event->need) ? 0 : -EINVAL;
 }

@@ -50,7 +50,7 @@ static void finish(struct group *group, size_t count)
 static const struct {
     const char *machine;
     const char *edits;
-    int cpu;
+    size_t cpu;
     uint64_t codes[16]; /* ends at the first 0 */
     size_t opened;
     bool runs;
@@ -83,7 +83,7 @@ START_TEST(x86_groups_open_and_run_as_the_drivers_tables_say)
 
     while (groups[_i].codes[count])
         count++;
-    ck_assert_uint_eq(start(&group, NULL, groups[_i].cpu, groups[_i].codes, count),
+    ck_assert_uint_eq(start(&group, NULL, (int)groups[_i].cpu, groups[_i].codes, count),
                       groups[_i].opened);
     read_after(&group, SECONDS(1));
     ck_assert_uint_eq(group.words[READ_RUNNING_NS],

@@ -61,6 +61,17 @@ const char *host_value(const struct sim *sim, const char *path_format, ...)
     return line ? line->value : NULL;
 }
 
+int host_number(const char *text)
+{
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+/* The number after a path's prefix, or -1 if the path has another. */
+static int path_number(const char *path, const char *prefix)
+{
+    return text_starts(path, prefix) ? host_number(path + strlen(prefix)) : -1;
+}
+
 static struct cpuset parse_cpus(const char *list)
 {
     struct cpuset set = {0};
@@ -94,15 +105,15 @@ static void read_topology(struct sim *sim)
     for (int cpu = 0; present.count && cpu <= present.at[present.count - 1]; cpu++)
         array_add(&sim->cpus, (struct sim_cpu){.online = cpuset_has(&online, cpu)});
     array_each (line, &sim->lines) {
-        int number;
-        if (fnmatch("*/package_cpus_list", line->path, 0) == 0 &&
-            sscanf(line->path, CPUS "cpu%d", &number) == 1) {
+        int node = path_number(line->path, NODES "node");
+        if (fnmatch("*/package_cpus_list", line->path, 0) == 0) {
+            int number = path_number(line->path, CPUS "cpu");
             const char *id = host_value(sim, CPUS "cpu%d/topology/physical_package_id", number);
-            read_socket(sim, id && *id != '-' ? atoi(id) : sim->sockets, line->value);
-        } else if (sscanf(line->path, NODES "node%d", &number) == 1) {
+            read_socket(sim, id && *id != '-' ? host_number(id) : sim->sockets, line->value);
+        } else if (node >= 0) {
             struct cpuset set = parse_cpus(line->value);
             cpuset_each (cpu, &set)
-                sim->cpus.at[cpu].node = number;
+                sim->cpus.at[cpu].node = node;
             cpuset_clear(&set);
         }
     }
@@ -118,7 +129,7 @@ static void read_pmu(struct sim *sim, const char *name, uint32_t type)
     struct sim_pmu pmu = {
         .name = text_copy(name),
         .type = type,
-        .rotation_ns = (uint64_t)(rotation ? atoi(rotation) : 4) * MILLISECOND_NS,
+        .rotation_ns = (uint64_t)(rotation ? host_number(rotation) : 4) * MILLISECOND_NS,
         .loaded = true,
         .shared = cpumask,
         .lists_cpus = cpus,
@@ -164,14 +175,14 @@ void host_load(struct sim *sim, const struct sim_options *options)
     free(path);
     driver_identify(sim);
     add_lines(sim, options->edits ?: "", true);
-    sim->smt = atoi(host_value(sim, CPUS "smt/active") ?: "0");
-    sim->watchdog = atoi(host_value(sim, "/proc/sys/kernel/nmi_watchdog") ?: "0");
+    sim->smt = host_number(host_value(sim, CPUS "smt/active"));
+    sim->watchdog = host_number(host_value(sim, "/proc/sys/kernel/nmi_watchdog"));
     read_topology(sim);
     array_each (line, &sim->lines) {
         char pmu[128];
         if (fnmatch(DEVICES "*/type", line->path, FNM_PATHNAME) == 0 &&
             sscanf(line->path, DEVICES "%127[^/]", pmu) == 1)
-            read_pmu(sim, pmu, (uint32_t)atoi(line->value));
+            read_pmu(sim, pmu, (uint32_t)host_number(line->value));
     }
     read_pmu(sim, "powercap", PMU_TYPE_POWERCAP);
     if (options->cpus)
@@ -262,8 +273,8 @@ static void show_topology(FILE *out, const struct sim *sim)
         cpuset_clear(&set);
     }
     array_each (line, &sim->lines) {
-        int node;
-        if (sscanf(line->path, NODES "node%d", &node) != 1)
+        int node = path_number(line->path, NODES "node");
+        if (node < 0)
             continue;
         for (int cpu = 0; cpu < sim_cpus(sim); cpu++)
             if (sim->cpus.at[cpu].online && sim->cpus.at[cpu].node == node)

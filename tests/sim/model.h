@@ -174,6 +174,8 @@ void host_load(struct sim *sim, const struct sim_options *options);
 void host_free(struct sim *sim);
 /* NULL if there is no such file. */
 const char *host_value(const struct sim *sim, const char *path_format, ...) PRINTF_LIKE(2, 3);
+/* The decimal number that a text starts with; 0 for NULL. */
+int host_number(const char *text);
 /* The position in pmu->cpus of the counters that serve a CPU, or -1. */
 int host_place(const struct sim *sim, const struct sim_pmu *pmu, int cpu);
 /* NULL if the CPU has none. */

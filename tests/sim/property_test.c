@@ -448,11 +448,11 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("property");
     TCase *cases = tcase_create("property");
-    int first = 0, last = SEEDS - 1;
+    const char *seeds = getenv("SIM_SEEDS");
+    long first = seeds ? strtol(seeds, NULL, 10) : 0;
+    long last = seeds ? labs(strtol(strchr(seeds, '-') ?: seeds, NULL, 10)) : SEEDS - 1;
 
-    if (sscanf(getenv("SIM_SEEDS") ?: "", "%d-%d", &first, &last) == 1)
-        last = first;
-    tcase_add_loop_test(cases, the_value_rules_hold_whatever_happens, first, last + 1);
+    tcase_add_loop_test(cases, the_value_rules_hold_whatever_happens, (int)first, (int)last + 1);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -6,6 +6,7 @@
 #include "tests/sim/model.h"
 
 /* Finds a counter, moving earlier users to others that they can use. */
+/* NOLINTNEXTLINE(misc-no-recursion): each level tries another of at most 64 counters. */
 static bool place(struct assignment *assignment, uint64_t allowed, uint64_t *tried)
 {
     while (allowed & ~*tried) {

@@ -223,7 +223,7 @@ static void close_event(struct sim *sim, struct event *event)
         group_free(sim, group);
     } else {
         memmove(group->events.at + at, group->events.at + at + 1,
-                (--group->events.count - at) * sizeof(*group->events.at));
+                (--group->events.count - at) * sizeof(struct event *));
         schedule_shrunk(group);
     }
     sim->files.at[event->fd - FIRST_FD] = NULL;

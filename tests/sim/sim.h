@@ -31,8 +31,8 @@ bool sim_is_online(const struct sim *sim, int cpu);
 void sim_set_online(struct sim *sim, int cpu, bool online);
 /* Whether the PMUs that match a glob are registered. Unload only those that are not in use. */
 void sim_set_loaded(struct sim *sim, const char *pattern, bool loaded);
-/* An event of the named PMU, or of the CPU's core PMU if `pmu` is NULL. */
-struct event_attr sim_event(const struct sim *sim, const char *pmu, int cpu, uint64_t code);
+/* An event of the named PMU, or of the CPU's core PMU if `name` is NULL. */
+struct event_attr sim_event(const struct sim *sim, const char *name, int cpu, uint64_t code);
 /* How many general counters the CPU's core PMU has. */
 int sim_general_counters(const struct sim *sim, int cpu);
 
@@ -82,7 +82,7 @@ void sim_set_load(struct sim *sim, const struct sim_load *load);
 double sim_truth(const struct sim *sim, enum sim_quantity quantity, int cpu);
 /* The same as one event would have counted it. Every code counts something, at a rate of its own.
  */
-double sim_true_count(const struct sim *sim, const struct event_attr *event, int cpu);
+double sim_true_count(const struct sim *sim, const struct event_attr *attr, int cpu);
 
 /* Competitors. Their descriptors work with the kernel's read(), and are in none of the totals. */
 

@@ -9,12 +9,12 @@ struct watch {
     int cpu;
     bool socket; /* the sum over the CPU's socket */
     bool by_event;
+    bool valued; /* the latest fetch gave a value */
     struct event_attr event;
     enum sim_quantity quantity;
 
     size_t values;
     size_t gaps;  /* fetches that gave none */
-    bool valued;  /* the latest fetch did */
     double value; /* the latest that there was */
     double truth; /* at that time */
     double first_value;

@@ -383,7 +383,7 @@ static uint64_t count_zone(const struct sim *sim, struct event *event, double co
         [POWERCAP_LONG_TERM_MAX_UW] = "constraint_0_max_power_uw",
         [POWERCAP_SHORT_TERM_MAX_UW] = "constraint_1_max_power_uw",
     };
-    double limit = atof(zone_file(sim, event->code, files[event->attr.config[1]]));
+    double limit = strtod(zone_file(sim, event->code, files[event->attr.config[1]]), NULL);
 
     if (event->attr.config[1] != POWERCAP_ENERGY_UJ)
         return (uint64_t)limit;
