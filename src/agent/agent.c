@@ -14,7 +14,8 @@ static void replan(struct agent *agent, struct config *config, struct machine *m
     agent->config = config;
     agent->machine = machine;
     agent->generation++;
-    counters_apply(agent->counters, &agent->plan->system, machine);
+    if (agent->options.kernel)
+        counters_apply(agent->counters, &agent->plan->system, machine);
     if (agent->on_plan)
         agent->on_plan(agent->on_plan_context);
     plan_free(old_plan);

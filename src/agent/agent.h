@@ -7,7 +7,7 @@ struct agent_options {
     const char *config_path;
     const struct file_opener *opener; /* may be NULL */
     const struct sysfs *sysfs;
-    struct kernel *kernel;
+    struct kernel *kernel; /* NULL to plan only: the counters then know no series */
     struct plan_options plan;
 };
 

@@ -4,7 +4,6 @@
 #include "kernel/direct.h"
 #include "kernel/privilege.h"
 
-
 int command_check(const struct command_options *options)
 {
     struct sysfs *sysfs = cli_open_machine(options);
@@ -17,7 +16,7 @@ int command_check(const struct command_options *options)
     struct agent *agent = agent_new(&(struct agent_options){
         .config_path = options->config_path,
         .sysfs = sysfs,
-        .kernel = kernel,
+        .kernel = check.trial.why_not ? NULL : kernel,
         .plan = {.compatible_names = options->compatible_names,
                  .file_limit = check.trial.why_not ? 0 : privilege_raise_file_limit()},
     });

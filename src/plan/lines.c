@@ -87,7 +87,8 @@ static struct series *new_series(struct draft *draft, const struct entry *entry,
     series->unit_name = text_copy(resolution->unit);
     series->real = resolution->real;
     series->level = resolution->level;
-    series->perf_scale = resolution->real && resolution->sysfs_scale ? 1 : resolution->sysfs_scale;
+    series->perf_scale =
+        resolution->real && resolution->sysfs_scale != 0 ? 1 : resolution->sysfs_scale;
     if (resolution->encodings.count) {
         series->pmu = resolution->encodings.at->pmu;
         series->shared = pmu_is_shared(series->pmu);
