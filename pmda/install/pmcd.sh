@@ -83,8 +83,8 @@ parse_registration() {
     program=${1:-}
     while shift && (($#)); do
         case $1 in
-        -[diu6]) shift ;;
-        -[diu6]?*) ;;
+        -[diu6] | --domain | --inet | --unix | --ipv6) shift ;;
+        -[diu6]?* | --domain=* | --inet=* | --unix=* | --ipv6=*) ;;
         *) flags+=${flags:+ }$1 ;;
         esac
     done

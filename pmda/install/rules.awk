@@ -32,9 +32,22 @@ stock && $1 == "inst" && $4 ~ /^"cpu[0-9]+"/ {
     position = substr($2, 2) + 0
     if (!((indom, position) in cpu_at)) {
         cpu_at[indom, position] = substr($4, 5) + 0
-        has_cpu[indom, cpu_at[indom, position]] = 1
+        old_cpu[indom, position] = cpu_at[indom, position]
         positions[indom, ++size[indom]] = position
     }
+}
+
+!stock && $1 == "inst" {
+    new_cpus[name, ++new_size[name]] = substr($2, 2) + 0
+}
+
+# With node_rr, the stock agent names a socket's counter after any of its CPUs. We always take the
+# PMU's own CPU, in a domain whose serial number is 8192 or more.
+function follow_sockets(name,    from, i) {
+    from = old_indom[name]
+    if (substr(new_indom[name], 5) + 0 >= 8192 && new_size[name] == size[from])
+        for (i = 1; i <= size[from]; i++)
+            cpu_at[from, positions[from, i]] = new_cpus[name, i]
 }
 
 function is_chained(indom,    i, from, to) {
@@ -47,9 +60,11 @@ function is_chained(indom,    i, from, to) {
     return 0
 }
 
-function is_subset(indom, other,    i) {
+function is_subset(indom, other,    i, has_cpu) {
+    for (i = 1; i <= size[other]; i++)
+        has_cpu[cpu_at[other, positions[other, i]]] = 1
     for (i = 1; i <= size[indom]; i++)
-        if (!((other, cpu_at[indom, positions[indom, i]]) in has_cpu))
+        if (!(cpu_at[indom, positions[indom, i]] in has_cpu))
             return 0
     return 1
 }
@@ -59,6 +74,8 @@ function renumbering(indom,    i, from, text) {
         from = positions[indom, i]
         if (cpu_at[indom, from] != from)
             text = text " inst " from " -> " cpu_at[indom, from]
+        if (cpu_at[indom, from] != old_cpu[indom, from])
+            text = text " iname \"cpu" old_cpu[indom, from] "\" -> \"cpu" cpu_at[indom, from] "\""
     }
     return text
 }
@@ -102,6 +119,7 @@ END {
     for (n = 1; n <= name_count; n++) {
         from = old_indom[names[n]]
         to = new_indom[names[n]]
+        follow_sockets(names[n])
         if (to != "" && !is_chained(from) && size[from] > size[widest[to]])
             widest[to] = from
     }

@@ -8,8 +8,6 @@ if (($$ != 1)); then
 fi
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 . tests/lib.sh
-# A namespace's first process gets only the signals that it handles.
-trap 'exit 1' HUP INT TERM
 
 box=/run/sandbox
 agent_dir=/usr/local/lib/pmdaperfevent/pmdas/perfevent
@@ -46,7 +44,6 @@ reset_pcp() {
 if (($$ != 1)) || [[ ! -e /var/lib/dpkg/status ]] || ! mount_overlays; then
     skip "${0##*/}" "needs root, namespaces, overlayfs and Debian's pcp"
     finish
-    exit
 fi
 reset_pcp &>"$output"
 # shellcheck source=/dev/null
