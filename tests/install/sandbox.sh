@@ -8,6 +8,9 @@ if (($$ != 1)); then
 fi
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 . tests/lib.sh
+# Each clone builds in a directory of its own.
+unset MAKEFLAGS PREFIX DESTDIR
+export -n BUILD
 
 box=/run/sandbox
 agent_dir=/usr/local/lib/pmdaperfevent/pmdas/perfevent
