@@ -29,7 +29,7 @@ write_rules() {
     rules_signature "$work/rules" | cat - "$work/rules" >"$work/signed"
     place "$work/signed" "$rules"
     echo "With $rules, the daily merge joins both agents' archives."
-    if grep -q ' name -> ' "$work/rules"; then
+    if grep -q ' name -> .*}$' "$work/rules"; then
         echo "pmlogrewrite cannot renumber the CPUs of some events; their past goes under perfevent.stock."
     fi
     if logs_other_hosts; then

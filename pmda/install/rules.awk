@@ -6,7 +6,8 @@
 #   - Of several domains moved to one, a single list of instances survives. So only those with the
 #     longest list move; a metric on a subset of it is pointed at the result.
 #   - It applies "inst A -> B" and "inst B -> C" one after the other to the same value.
-# An event that this leaves no faithful rule for keeps its identifiers, under another name.
+# An event that this leaves no faithful rule for keeps its identifiers, under another name. So
+# does one that was never counted, since an archive has no instance domain for it that could move.
 
 { stock = FILENAME == ARGV[1] }
 
@@ -99,7 +100,8 @@ function print_rules(name,    from, to, id, clauses, cpu) {
     # The rules' syntax has no way to write the names that -C gives.
     id = name ~ /^perfevent(\.[A-Za-z][A-Za-z0-9_]*)+$/ ? name : old_pmid[name]
     if (!size[from] || is_chained(from) || !is_subset(from, widest[to])) {
-        print "metric " old_pmid[name] " { name -> " retired_name(name) " }"
+        print "metric " old_pmid[name] " { name -> " retired_name(name) " }" \
+            (size[from] ? "" : " # never counted")
     } else if (size[from] == size[widest[to]]) {
         print "metric " id " { pmid -> " new_pmid[name] " }"
         print_indom(from, " indom -> " to renumbering(from))
