@@ -2,7 +2,6 @@
 # For scripts that run in a guest: `. /lab.sh`. README.md lists what it gives.
 
 conf=/etc/pcp/perfevent/perfevent.conf
-pmcd_user=root
 pmcd_pid=
 failures=0
 
@@ -68,9 +67,10 @@ start_pmcd() {
     printf '#define PERFEVENT 127\nroot {\nperfevent\n}\n#include "%s"\n' "$2" |
         pmcpp -P >/var/lib/pcp/pmns/root
     echo "perfevent 127 pipe binary $1 -d 127" >/etc/pcp/pmcd/pmcd.conf
+    rm -f /var/log/pcp/pmcd/*
     # There is no pmdaroot to start the agent as root, so pmcd stays root. Its time limits are
     # raised because an emulated CPU is slow.
-    pmcd -f -A -U "$pmcd_user" -i 127.0.0.1 -q 60 -t 60 -l /var/log/pcp/pmcd/pmcd.log &
+    pmcd -f -A -U root -i 127.0.0.1 -q 60 -t 60 -l /var/log/pcp/pmcd/pmcd.log &
     pmcd_pid=$!
     wait_for 60 test -S /run/pcp/pmcd.socket && wait_for 10 has_values version && return
     cat /var/log/pcp/pmcd/*.log
@@ -172,11 +172,11 @@ counter_reads() {
     "$@" >/dev/null
     echo 0 >$tracing/tracing_on
     awk '/ read: / { reads++ }
-        / answer: / { match($0, /\[[0-9]+\]/); asked[substr($0, RSTART + 1, RLENGTH - 2) + 0] = 1 }
+        / answer: / { match($0, /\[[0-9]+\]/); asked[substr($0, RSTART + 1, RLENGTH - 2)] = 1 }
         END {
             printf "%d", reads
             for (cpu = 0; cpu < 64; cpu++)
-                if (cpu in asked)
+                if (sprintf("%03d", cpu) in asked)
                     printf " cpu%d", cpu
             print ""
         }' $tracing/trace

@@ -1,0 +1,44 @@
+# shellcheck shell=dash
+# POWER: cycles per cgroup. A cycle is a nanosecond, so cpu.stat holds the truth.
+
+cgroups=/sys/fs/cgroup
+
+# work CGROUP CPU INSTRUCTIONS
+work() {
+    taskset -c "$2" sh -c "echo \$\$ >$cgroups/$1/cgroup.procs && exec loop $3"
+}
+
+cycles_of() {
+    values cgroup.events.cycles | awk -v name="$1" '$2 ~ name "$" { print $3; found = 1 } END { exit !found }'
+}
+
+agrees_with_cpu_stat() {
+    local truth counted
+    truth=$(awk '/^usage_usec/ { print $2 "000" }' "$cgroups/$1/cpu.stat")
+    counted=$(cycles_of "$1") && holds "$counted > $truth * 0.97 && $counted < $truth * 1.03"
+}
+
+echo +cpu >$cgroups/cgroup.subtree_control
+mkdir $cgroups/job-long $cgroups/job-idle
+printf '%s\n' 'r101e name=a' '[cgroups]' 'path job-*' 'r201e name=cycles' >/tmp/cgroups.conf
+start_agent /tmp/cgroups.conf
+mkdir $cgroups/job-short
+check "a new cgroup gets hardware counters" wait_for 2 cycles_of job-short
+work job-long 0 400000000 &
+work job-short 1 200000000
+wait $!
+check "the cycles of a cgroup are within 3% of cpu.stat" agrees_with_cpu_stat job-long
+check "the cycles of a second cgroup are within 3% of cpu.stat" agrees_with_cpu_stat job-short
+check "an idle cgroup has a true zero" is 0 cycles_of job-idle
+check "system-wide counters run at duty 1 beside those of cgroups" never_multiplexed a
+rmdir $cgroups/job-short
+mkdir $cgroups/job-short
+check "a cgroup made again starts from zero" wait_for 2 is 0 cycles_of job-short
+
+{ four_events && printf '%s\n' '[cgroups]' 'path job-*' 'r501e name=cycles'; } >/tmp/cgroups.conf
+start_agent /tmp/cgroups.conf
+work job-long 1 100000000000 &
+check "system-wide counters come first when counters run short" \
+    wait_for 3 eval 'sleep 0.2 && never_multiplexed a b c d'
+echo 1 >$cgroups/job-long/cgroup.kill
+wait $! 2>/dev/null
