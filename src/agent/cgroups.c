@@ -76,20 +76,24 @@ static void sweep(struct cgroups *cgroups)
     *cgroups->due_is_stale = true;
 }
 
+static void close_one_retired(struct cgroups *cgroups)
+{
+    struct entry *entry = cgroups->retired.at[--cgroups->retired.count];
+
+    counters_free(entry->cgroup.counters);
+    close(entry->fd);
+    cgroups->descriptors -= entry->descriptors;
+    free(entry->cgroup.path);
+    free(entry->cgroup.unit);
+    free(entry->cgroup.slurm_job);
+    free(entry->cgroup.container);
+    free(entry);
+}
+
 static void close_retired(struct cgroups *cgroups, uint64_t until_ns)
 {
-    while (cgroups->retired.count && clock_now_ns() < until_ns) {
-        struct entry *entry = cgroups->retired.at[--cgroups->retired.count];
-
-        counters_free(entry->cgroup.counters);
-        close(entry->fd);
-        cgroups->descriptors -= entry->descriptors;
-        free(entry->cgroup.path);
-        free(entry->cgroup.unit);
-        free(entry->cgroup.slurm_job);
-        free(entry->cgroup.container);
-        free(entry);
-    }
+    while (cgroups->retired.count && clock_now_ns() < until_ns)
+        close_one_retired(cgroups);
 }
 
 static size_t descriptors_of(const struct cgroup_plan *section)
@@ -308,6 +312,7 @@ static void keep_what_fits(struct cgroups *cgroups)
 
 void cgroups_apply(struct cgroups *cgroups, const struct plan *plan)
 {
+    static const struct layout nothing;
     char *found = NULL;
 
     cgroups->plan = plan;
@@ -321,8 +326,12 @@ void cgroups_apply(struct cgroups *cgroups, const struct plan *plan)
     cgroups->members = alloc_zero(plan->cgroups.count, sizeof(*cgroups->members));
     keep_what_fits(cgroups);
     sweep(cgroups);
-    /* They borrow from the plan that is ending, and the system's counters may need the room. */
-    close_retired(cgroups, NEVER_NS);
+
+    /* Only the room that the system's counters need is made at once. */
+    while (cgroups->retired.count && cgroups->descriptors > plan->spare_descriptors)
+        close_one_retired(cgroups);
+    array_each (entry, &cgroups->retired)
+        counters_apply((*entry)->cgroup.counters, &nothing, plan->machine);
 }
 
 void cgroups_cpu_stopped(struct cgroups *cgroups, int cpu)
@@ -332,13 +341,15 @@ void cgroups_cpu_stopped(struct cgroups *cgroups, int cpu)
     *cgroups->due_is_stale = true;
 }
 
-/* A retired cgroup has no tasks, so its counters are not on the hardware. */
 void cgroups_yield(struct cgroups *cgroups, const struct cpuset *core, const struct cpuset *uncore)
 {
     cpuset_clear(&cgroups->core);
     cpuset_clear(&cgroups->uncore);
     cpuset_add_all(&cgroups->core, core);
     cpuset_add_all(&cgroups->uncore, uncore);
+    /* One that a reload has dropped may still have tasks, and so be on the hardware. */
+    if (core->count)
+        close_retired(cgroups, NEVER_NS);
     array_each (entry, &cgroups->counted)
         counters_yield((*entry)->cgroup.counters, core, uncore);
     *cgroups->due_is_stale = true;

@@ -237,6 +237,10 @@ START_TEST(a_reload_keeps_the_cgroups_that_still_match)
     ck_assert_uint_eq(sim_totals(rig->sim).opens, opens + 2);
     rig_reload(rig, "");
     assert_counted("");
+    /* The closing is left to later slices, which may come after yet another plan. */
+    ck_assert(cgroups_deadline_ns(cgroups) == 0);
+    rig_reload(rig, "");
+    settle();
     ck_assert_uint_eq(sim_totals(rig->sim).descriptors, 0);
 }
 END_TEST
@@ -251,6 +255,7 @@ START_TEST(descriptors_go_back_at_once_when_the_system_needs_them)
     ck_assert_ptr_nonnull(strstr(cgroups_problem(cgroups), "open-file limit"));
     rig_reload(rig, "cpu-clock\npage-faults\nminor-faults\n[cgroups]\npath *\ncs\n");
     ck_assert_uint_eq(cgroups_count(cgroups), (spare - 6) / 3);
+    ck_assert_uint_le(sim_totals(rig->sim).descriptors, (spare - 6) / 3 * 2);
 }
 END_TEST
 
