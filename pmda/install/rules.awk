@@ -29,6 +29,8 @@ $2 == "PMID:" {
         new_indom[name] = indom
 }
 
+$1 == "Semantics:" { semantics[stock, name] = toupper($2) }
+
 stock && $1 == "inst" && $4 ~ /^"cpu[0-9]+"/ {
     position = substr($2, 2) + 0
     if (!((indom, position) in cpu_at)) {
@@ -94,19 +96,22 @@ function print_indom(indom, clauses) {
         print "indom " indom " {" clauses " }"
 }
 
-function print_rules(name,    from, to, id, clauses, cpu) {
+function print_rules(name,    from, to, id, changes, clauses, cpu) {
     from = old_indom[name]
     to = new_indom[name]
     # The rules' syntax has no way to write the names that -C gives.
     id = name ~ /^perfevent(\.[A-Za-z][A-Za-z0-9_]*)+$/ ? name : old_pmid[name]
+    changes = " pmid -> " new_pmid[name]
+    if (semantics[0, name] != semantics[1, name])
+        changes = changes " sem -> " semantics[0, name]
     if (!size[from] || is_chained(from) || !is_subset(from, widest[to])) {
         print "metric " old_pmid[name] " { name -> " retired_name(name) " }" \
             (size[from] ? "" : " # never counted")
     } else if (size[from] == size[widest[to]]) {
-        print "metric " id " { pmid -> " new_pmid[name] " }"
+        print "metric " id " {" changes " }"
         print_indom(from, " indom -> " to renumbering(from))
     } else {
-        print "metric " id " { pmid -> " new_pmid[name] " indom -> " to " }"
+        print "metric " id " {" changes " indom -> " to " }"
         # pmlogrewrite allows that only if an instance changes in the domain left behind.
         cpu = "cpu" cpu_at[from, positions[from, 1]]
         clauses = renumbering(from)
