@@ -32,6 +32,7 @@ struct subject {
     uint64_t starved_ns; /* when it was first fetched in the present starvation, or 0 */
     uint64_t looked_ns;
     struct detail detail;
+    bool dropped; /* from the configuration, at some time */
 };
 
 struct world {
@@ -90,6 +91,7 @@ static void account(struct world *world)
             subject->allowed_ns += now_ns(world) - world->accounted_ns;
         else
             subject->starved_ns = 0;
+        subject->dropped |= !world->configured[at / CPUS];
     }
     world->accounted_ns = now_ns(world);
 }
@@ -124,8 +126,10 @@ static void judge_detail(const struct world *world, struct subject *subject)
          "has raw figures that went back");
     rule(new.running_ns <= new.enabled_ns &&new.dutycycle > 0 && new.dutycycle <= 1,
          "has impossible times");
-    /* A group that has just been opened may hold a sliver that is not in its value yet. */
-    rule((double)new.count <= subject->watch.value + subject->per_ns *(double)MS(5),
+    /* Counts that had no scale yet are missing: a new group's first sliver, a dropped name's last.
+     */
+    rule(subject->dropped ||
+             (double)new.count <= subject->watch.value + subject->per_ns *(double)MS(5),
          "has a value below its raw count");
     subject->detail = new;
 }
