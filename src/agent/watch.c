@@ -14,7 +14,7 @@
 #define QUIET_NS (100 * MILLISECOND_NS)
 /* A file that has just been emptied or removed is probably about to be written. */
 #define REFILL_NS (700 * MILLISECOND_NS)
-/* How long a writer may keep a file open and idle before it is taken to have finished. */
+/* How long a writer may pause midway, with the file open, before it is taken to have finished. */
 #define WRITER_NS (30 * SECOND_NS)
 
 /* Directories on the way are watched for their own fate only, so that /etc and /tmp wake nobody. */
@@ -46,6 +46,8 @@ struct watch {
     bool pending; /* a load is wanted */
     bool removed; /* something has gone since the last load */
     bool moved;   /* paths may lead elsewhere now */
+    bool midway;  /* a writer has paused, and the files have not grown since the last load */
+    off_t loaded_bytes;
     uint64_t event_ns;
     uint64_t due_ns;
     uint64_t begun_ns; /* of the last load, in the time of file stamps */
@@ -91,6 +93,7 @@ static void clear(struct interests *interests)
 static void note_change(struct watch *watch)
 {
     watch->pending = true;
+    watch->midway = false;
     watch->event_ns = clock_now_ns();
     watch->due_ns = watch->event_ns + QUIET_NS;
 }
@@ -218,6 +221,16 @@ static bool awaits_refill(const struct watch *watch)
     return false;
 }
 
+static off_t total_bytes(const struct watch *watch)
+{
+    struct stat info;
+    off_t total = 0;
+
+    array_each (file, &watch->files)
+        total += stat(*file, &info) == 0 ? info.st_size : 0;
+    return total;
+}
+
 void watch_request(struct watch *watch)
 {
     watch_drain(watch);
@@ -229,7 +242,9 @@ uint64_t watch_deadline_ns(const struct watch *watch)
 {
     if (!watch->pending)
         return NEVER_NS;
-    return watch->writers.count ? watch->event_ns + WRITER_NS : watch->due_ns;
+    if (!watch->writers.count)
+        return watch->due_ns;
+    return watch->event_ns + (watch->midway ? WRITER_NS : REFILL_NS);
 }
 
 bool watch_begin(struct watch *watch)
@@ -237,6 +252,10 @@ bool watch_begin(struct watch *watch)
     watch_drain(watch);
     if (clock_now_ns() < watch_deadline_ns(watch))
         return false;
+    if (watch->writers.count && !watch->midway && total_bytes(watch) <= watch->loaded_bytes) {
+        watch->midway = true;
+        return false;
+    }
     clear(&watch->writers);
     if (awaits_refill(watch)) {
         watch->due_ns = clock_now_ns() + QUIET_NS / 2;
@@ -272,6 +291,7 @@ void watch_follow(struct watch *watch, const struct strings *files, const struct
     if (!files->count || strcmp(files->at[0], watch->path) != 0)
         strings_add(&watch->files, watch->path);
     arm(watch);
+    watch->loaded_bytes = total_bytes(watch);
 
     /* A newly included file may have changed after it was read and before it was watched. */
     array_each (file, files)

@@ -39,7 +39,8 @@ static char *explain_denial(const struct counters *bank, const struct pmu *pmu)
         return text_copy("only root may read powercap's energy files; start the agent as root");
     return text_format("permission denied with kernel.perf_event_paranoid at %d: counting on a "
                        "whole CPU needs root or %s; let pmcd start the agent as root, and if it "
-                       "does, look for an SELinux or AppArmor denial",
+                       "does, restart it after a change of that level, or look for an SELinux or "
+                       "AppArmor denial",
                        bank->machine->paranoid,
                        bank->machine->paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
 }

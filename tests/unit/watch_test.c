@@ -131,6 +131,16 @@ START_TEST(a_half_written_file_is_not_loaded_even_on_request)
 }
 END_TEST
 
+START_TEST(lines_added_by_a_writer_that_never_closes_are_loaded)
+{
+    int fd = open("var/main", O_WRONLY | O_APPEND);
+
+    ck_assert_int_eq(write(fd, "2\n", 2), 2);
+    ck_assert(loads_within(10000));
+    close(fd);
+}
+END_TEST
+
 static const char *const clearings[] = {": >var/main", ": >etc/v1/inc", "rm etc/v1/inc"};
 
 START_TEST(a_file_just_emptied_or_removed_gets_time_to_come_back)
@@ -192,6 +202,7 @@ Suite *test_suite(void)
                         COUNT_OF(written));
     tcase_add_loop_test(tests, a_file_just_emptied_or_removed_gets_time_to_come_back, 0,
                         COUNT_OF(clearings));
+    tcase_add_test(tests, lines_added_by_a_writer_that_never_closes_are_loaded);
     tcase_add_test(tests, a_write_during_a_load_spoils_it);
     tcase_add_test(tests, a_new_include_that_changed_before_it_was_watched_is_loaded_again);
     tcase_add_test(tests, a_file_that_is_no_longer_included_is_forgotten);
