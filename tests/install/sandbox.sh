@@ -36,7 +36,7 @@ reset_pcp() {
     [[ ! -e /usr/lib/pmdaperfevent ]] || dpkg --purge pmdaperfevent
     ./Remove
     for dir in /usr/local/{bin,lib,share} /var/log/pcp/pmlogger; do
-        mount -t tmpfs -o "mode=755,uid=$(stat -c %u $dir)" sandbox $dir
+        mount -t tmpfs -o "mode=755,uid=$(stat -c %u "$dir")" sandbox "$dir"
     done
     sed -i '/^perfevent/d' $pmcd_conf
     rm -rf /var/lib/pcp/pmns/{root,stdpmid,perfevent} /var/lib/pcp/config/pmda/perfevent.ids $rules \
