@@ -1,5 +1,7 @@
 #include "agent/report.h"
 
+#include "agent/messages.h"
+
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -195,7 +197,7 @@ static void write_changes(struct report *report, struct strings *said, struct st
 
 static void write_load(struct report *report, const struct agent *agent)
 {
-    size_t errors = agent->config_diags.errors + agent->plan_diags.errors;
+    size_t errors = messages_error_count(agent);
 
     if (agent->failed_loads != report->failed_loads)
         report_line(report, "Reload failed, so the running configuration stays: %s",

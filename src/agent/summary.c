@@ -1,6 +1,7 @@
 /* The texts of report.h that the log and --check share. */
 #include "agent/report.h"
 
+#include "agent/messages.h"
 #include "event/catalog.h"
 
 #include <ctype.h>
@@ -242,17 +243,12 @@ static const char *cause_of(const char *text)
     return text;
 }
 
-static void print_heap(FILE *out, const char *severity, const struct heap *heap)
+static void print_folded(FILE *out, const char *severity, const struct heap *heap)
 {
     struct strings places = {0};
-
-    if (heap->things.count < FOLD_MIN) {
-        array_each (text, &heap->things)
-            report_print(out, "%s: %s", severity, *text);
-        return;
-    }
     const char *first = heap->things.at[0];
     size_t file_length = strcspn(first, ":") + 1;
+
     for (size_t i = 1; i < heap->things.count; i++) {
         const char *text = heap->things.at[i];
         bool same_file = strncmp(text, first, file_length) == 0;
@@ -269,16 +265,22 @@ static void print_heap(FILE *out, const char *severity, const struct heap *heap)
 
 static void print_diags(FILE *out, const struct agent *agent, enum severity severity)
 {
-    const struct diags *lists[] = {&agent->config_diags, &agent->plan_diags};
+    const char *label = severity == SEVERITY_ERROR ? "error" : "note";
+    struct strings texts = messages_of(agent, severity);
     struct heaps heaps = {0};
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        array_each (diag, lists[i])
-            if (diag->severity == severity)
-                heaps_add(&heaps, cause_of(diag->text), diag->text);
-    array_each (heap, &heaps.list)
-        print_heap(out, severity == SEVERITY_ERROR ? "error" : "note", *heap);
+    array_each (text, &texts)
+        heaps_add(&heaps, cause_of(*text), *text);
+    array_each (text, &texts) {
+        const struct heap *heap = map_get_text(&heaps.by_text, cause_of(*text));
+
+        if (heap->things.count < FOLD_MIN)
+            report_print(out, "%s: %s", label, *text);
+        else if (strcmp(*text, heap->things.at[0]) == 0)
+            print_folded(out, label, heap);
+    }
     heaps_clear(&heaps);
+    strings_clear(&texts);
 }
 
 void report_summary(FILE *out, const struct agent *agent)

@@ -1,5 +1,6 @@
 #include "cli/check.h"
 
+#include "agent/messages.h"
 #include "cli/common.h"
 #include "kernel/direct.h"
 #include "kernel/privilege.h"
@@ -26,7 +27,7 @@ int command_check(const struct command_options *options)
     if (!check.trial.why_not)
         trial_run(&check.trial, agent);
     check.agent = agent;
-    check.errors = agent->config_diags.errors + agent->plan_diags.errors;
+    check.errors = messages_error_count(agent);
     (options->json ? check_print_json : check_print_text)(&check);
     /* Closing many tracepoints takes seconds, which the reader need not wait for. */
     fflush(stdout);

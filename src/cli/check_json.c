@@ -1,6 +1,7 @@
 /* --check for scripts. 64-bit codes are strings, since JSON's numbers do not hold them. */
 #include "cli/check.h"
 
+#include "agent/messages.h"
 #include "cli/common.h"
 #include "cli/outline.h"
 
@@ -160,13 +161,10 @@ static json_t *sections_json(const struct plan *plan)
 
 static json_t *diags_json(const struct agent *agent, enum severity severity)
 {
-    const struct diags *lists[] = {&agent->config_diags, &agent->plan_diags};
-    json_t *array = json_array();
+    struct strings texts = messages_of(agent, severity);
+    json_t *array = cli_json_strings(&texts);
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        array_each (diag, lists[i])
-            if (diag->severity == severity)
-                json_array_append_new(array, cli_json_text(diag->text));
+    strings_clear(&texts);
     return array;
 }
 

@@ -200,6 +200,31 @@ START_TEST(text_cannot_forge_a_line)
 }
 END_TEST
 
+START_TEST(messages_come_in_line_order_with_errors_first_and_each_text_once)
+{
+    const char *const expected[] = {
+        ":2: nope: ",         ":3: '3-'",   ":9: no set is called 'nosuch'",
+        ":10: '3-'",          ":11: nope:", "\nnote: ",
+        ":1: no file matches"};
+
+    start("vm", 2, "cs\n");
+    news();
+    FILE *file = fopen(rig->config_path, "we");
+    fputs("include absent*.conf\nnope\ncs 3-\n\n\n\n\n\nuse nosuch nosuch\ncs 3-\nnope 0\n", file);
+    fclose(file);
+    ck_assert_int_eq(agent_reload(rig->agent), 0);
+    remove(rig->config_path);
+
+    const char *text = news();
+    const char *at = text;
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        assert_once(text, expected[i]);
+        ck_assert_msg((at = strstr(at, expected[i])), "'%s' is too early in %s", expected[i], text);
+    }
+    assert_once(text, "with 5 errors\n");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("report");
@@ -215,6 +240,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_flood_is_cut_off_and_counted_and_the_state_is_then_told);
     tcase_add_test(cases, an_hour_of_flapping_leaves_a_bounded_log);
     tcase_add_test(cases, text_cannot_forge_a_line);
+    tcase_add_test(cases, messages_come_in_line_order_with_errors_first_and_each_text_once);
     suite_add_tcase(suite, cases);
     return suite;
 }
