@@ -92,7 +92,9 @@ struct sysfs *sysfs_load(const char *path, struct diags *diags)
     int error = file_read(path, MACHINE_FILE_MAX, NULL, &text, &size);
 
     if (error == -EFBIG)
-        diag_error(diags, where, "a machine file is at most %d MiB", MACHINE_FILE_MAX >> 20);
+        diag_error(diags, where,
+                   "a machine file is at most %d MiB; make one with 'pmdaperfevent --capture'",
+                   MACHINE_FILE_MAX >> 20);
     else if (error)
         diag_error(diags, where, "cannot read the machine file: %s", file_strerror(error));
     struct sysfs *sysfs = error ? NULL : parse(path, text, size, diags);

@@ -194,6 +194,9 @@ static int parse_option(struct reader *reader, struct config_event *event, char 
         *value++ = '\0';
     if (strcasecmp(word, "name") == 0)
         return set_name(reader, event, value);
+    if (*value && (strcasecmp(word, "cpus") == 0 || word_find(word, placements) >= 0))
+        return reader_error(
+            reader, "'%s' takes no value; write the CPUs alone, as in 'cycles 0-3,8'", word);
     int found = word_find(word, parameters);
     return found < 0 ? refuse_option(reader, event, word)
                      : add_parameter(reader, event, parameters[found], value);

@@ -22,7 +22,7 @@ static int set_scale(struct reader *reader, struct config_term *term, struct opt
     options->scaled = true;
     term->perf_scale = strcasecmp(word, "perf_scale") == 0;
     if (!term->perf_scale && !text_to_double(word, &term->weight))
-        return reader_error(reader, "the scale '%.80s' is too large", word);
+        return reader_error(reader, "the scale '%.80s' is too large; write a smaller one", word);
     return 0;
 }
 
@@ -125,7 +125,8 @@ static int add_term(struct reader *reader, struct config_formula *formula, const
         return reader_error(reader, "a definition can have at most %d terms, with $NAME expanded",
                             CONFIG_DEFINITION_TERMS_MAX);
     if (!isfinite(weight))
-        return reader_error(reader, "the weight of '%.200s' is too large", spelling);
+        return reader_error(reader, "the weight of '%.200s' is too large; write a smaller one",
+                            spelling);
     if (reader_spend(reader, BUDGET_TERMS, 1) < 0)
         return -EINVAL;
     array_add(&formula->terms, (struct config_term){.where = reader->where,

@@ -48,7 +48,8 @@ static int read_text(struct reader *reader, char **text)
     int error = file_read(path, CONFIG_FILE_MIB_MAX << 20, parser->opener, text, &size);
 
     if (error == -EFBIG)
-        return reader_stop(reader, "a file can be at most %d MiB", CONFIG_FILE_MIB_MAX);
+        return reader_stop(reader, "a file can be at most %d MiB; split it, and include the parts",
+                           CONFIG_FILE_MIB_MAX);
     if (error && reader->includer)
         diag_error(parser->diags, reader->includer->where, "cannot include %s: %s%s", path,
                    file_strerror(error), remedy_for(error));
@@ -116,7 +117,9 @@ static void include_file(struct reader *reader, const char *path, bool named)
             read_file(reader->parser, reader, path, real_path, NULL);
             return;
         }
-        reader_stop(reader, "includes can be nested at most %d deep", CONFIG_DEPTH_MAX);
+        reader_stop(reader,
+                    "includes can be nested at most %d deep; include this one from an outer file",
+                    CONFIG_DEPTH_MAX);
     }
     free(real_path);
 }

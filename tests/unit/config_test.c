@@ -229,6 +229,8 @@ static const struct {
     {"a\nb nod\nc", "f:2: 'nod' is not an option of an event; did you mean 'node'", "[any] a c"},
     {"inclde x.conf\na", "'inclde' is not a keyword; did you mean 'include'", "[any] a"},
     {"cycles cpu-clock\nb", "one event to a line", "[any] b"},
+    {"a cpu=3\nb", "'cpu' takes no value; write the CPUs alone", "[any] b"},
+    {"a node:1\nb", "'node' takes no value; write the CPUs alone", "[any] b"},
     {"a 1 2\nb", "second choice of CPUs", "[any] b"},
     {"a 3-1\nb", "not a list of CPUs", "[any] b"},
     {"a 99999999999999999999\nb", "below 8192", "[any] b"},
