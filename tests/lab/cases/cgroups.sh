@@ -31,13 +31,18 @@ check "the cycles of a cgroup are within 3% of cpu.stat" agrees_with_cpu_stat jo
 check "the cycles of a second cgroup are within 3% of cpu.stat" agrees_with_cpu_stat job-short
 check "an idle cgroup has a true zero" is 0 cycles_of job-idle
 check "system-wide counters run at duty 1 beside those of cgroups" never_multiplexed a
+offline 1
+online 1
+sleep 0.2
+work job-short 1 200000000
+check "a cgroup is counted on a CPU that has been offline" agrees_with_cpu_stat job-short
 rmdir $cgroups/job-short
 mkdir $cgroups/job-short
 check "a cgroup made again starts from zero" wait_for 2 is 0 cycles_of job-short
 
 { four_events && printf '%s\n' '[cgroups]' 'path job-*' 'r501e name=cycles'; } >/tmp/cgroups.conf
 start_agent /tmp/cgroups.conf
-work job-long 1 100000000000 &
+work job-long 1 100000000000 2>/dev/null &
 check "system-wide counters come first when counters run short" \
     wait_for 3 eval 'sleep 0.2 && never_multiplexed a b c d'
 echo 1 >$cgroups/job-long/cgroup.kill

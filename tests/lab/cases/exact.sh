@@ -28,3 +28,9 @@ start_agent
 check "the default configuration reports a loop and its timer interrupts within 0.5%" \
     reports_loop cpu.instructions 0.005
 note "with kernel time, as $counted"
+
+{ echo 'instructions:u name=user' && printf 'r%s\n' 3 4 10 12 13 14 15 16 17 19 1b; } >/tmp/exact.conf
+start_agent /tmp/exact.conf
+wait_for 5 says multiplexed value status.event.state user
+check "a multiplexed loop is reported within 5%" reports_loop hwcounters.user.value 0.05
+note "multiplexed, as $counted"

@@ -27,6 +27,8 @@ check "perfalloc --cpus leaves the other CPU counting" \
 check "the stock perfalloc makes the agent yield" \
     /var/lib/pcp/pmdas/perfevent/perfalloc -- \
     sh -c '. /lab.sh; wait_for 2 valued_on hwcounters.a.value'
+check "a CPU that comes online during a reservation is left to its holder" \
+    perfalloc sh -c ". /lab.sh; offline 1; online 1; sleep 0.2; duty 1 $every_counter"
 check "counting resumes after the reservations" wait_for 2 never_multiplexed a b c d
 check "no reservation is left behind" is 0 value status.reservation.count
 check "reservations never make a value freeze, go backwards or spike" values_were_sound
