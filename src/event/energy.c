@@ -35,10 +35,22 @@ bool energy_is_table(const char *name)
     return strcasecmp(name, "rapl") == 0 || strcasecmp(name, "amd64_rapl") == 0;
 }
 
+/* On AMD and Hygon each core has its own register, and the driver reads one for the package. */
+static bool covers_one_core(const struct machine *machine, const struct domain *domain)
+{
+    const char *vendor = machine_trait(machine, "vendor");
+
+    return strcmp(domain->zone, "core") == 0 && vendor && strcmp(vendor, "GenuineIntel") != 0;
+}
+
 static int add_zones(struct query *query, const struct domain *domain, enum powercap_file file)
 {
     const struct pmu *pmu = machine_pmu(query->machine, "powercap");
 
+    if (covers_one_core(query->machine, domain))
+        return query_fail(query, -ENODEV,
+                          "powercap's core zone covers a single core on this CPU; count "
+                          "energy-pkg, or power_core/energy-core/ where the kernel has it");
     array_each (zone, &query->machine->zones)
         if (pmu && query_word_is(zone->name, strcspn(zone->name, "-"), domain->zone))
             query_add(query, pmu, (uint64_t[4]){zone->id, file}, 0)->only_cpu = zone->home;
@@ -78,6 +90,8 @@ static int add_stock(struct query *query, const struct domain *domain)
     resolution->scale = 1e-3;
     if (add_zones(query, domain, POWERCAP_ENERGY_UJ) == 0)
         return 0;
+    if (covers_one_core(query->machine, domain))
+        return -ENODEV;
     return query_fail(query, -ENODEV,
                       "the kernel gives the energy of %s through neither the power PMU nor "
                       "powercap; %s",
