@@ -31,8 +31,12 @@ static bool fits_glob(const struct pmu *pmu, const char *glob)
     /* The kernel gives no number to the only box of a kind. */
     if (rest && strcmp(rest, "_*") == 0)
         return true;
-    return fnmatch(glob, pmu->name, FNM_CASEFOLD) == 0 &&
-           (pmu->class == PMU_CORE ? isalpha((unsigned char)*glob) : same_letters(glob, pmu->name));
+    if (fnmatch(glob, pmu->name, FNM_CASEFOLD) != 0)
+        return false;
+    if (pmu->class == PMU_CORE)
+        return isalpha((unsigned char)*glob);
+    /* What follows the kind is the box's number, even if that is an address with letters in it. */
+    return query_after(glob, pmu->kind) || same_letters(glob, pmu->name);
 }
 
 static bool fits_kind(const struct pmu *pmu, const char *name)
