@@ -184,6 +184,11 @@ static int add_hardware(struct query *query, const struct generic *generic)
 
         encoding->attr.type = generic->type;
         encoding->has_code = listed_code(query, pmu, generic, &encoding->code);
+        /* Arm's driver refuses that form in Linux 6.1, and its own code does as well. */
+        if (cores > 1 && encoding->has_code && machine_trait(query->machine, "implementer")) {
+            encoding->attr.type = pmu->type;
+            encoding->attr.config[0] = encoding->code;
+        }
     }
     return cores ? 0 : query_no_core(query);
 }

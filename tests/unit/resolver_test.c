@@ -88,6 +88,17 @@ START_TEST(a_hybrid_has_an_encoding_for_each_core_pmu)
 }
 END_TEST
 
+START_TEST(generic_events_on_two_kinds_of_arm_core_use_their_own_codes)
+{
+    trial_start(trial_neoverse,
+                TRIAL_PMU "armv8_pmuv3_1/type: 11\n" TRIAL_PMU "armv8_pmuv3_1/cpus: 2-3\n" TRIAL_PMU
+                          "armv8_pmuv3_1/format/event: config:0-15\n" TRIAL_PMU
+                          "armv8_pmuv3_1/events/cpu_cycles: event=0x0011\n",
+                "");
+    assert_resolves("cycles", "armv8_pmuv3_0 10:0x11 -hG + armv8_pmuv3_1 11:0x11 -hG");
+}
+END_TEST
+
 START_TEST(raw_codes_are_whole)
 {
     trial_start(trial_power9, "", "");
@@ -372,6 +383,19 @@ START_TEST(powercap_zones_are_in_joules)
 }
 END_TEST
 
+START_TEST(one_amd_core_does_not_pass_for_all_of_them)
+{
+    static const char cores[] = "/sys/class/powercap/intel-rapl:0/name: package-0\n"
+                                "/sys/class/powercap/intel-rapl:0:0/name: core\n";
+
+    trial_start(trial_zen4, cores, "");
+    assert_refused("powercap/energy-cores/", -ENODEV, "single core");
+    assert_refused("RAPL:PP0_ENERGY", -ENODEV, "single core");
+    trial_start(trial_skylake, cores, "");
+    assert_resolves("powercap/energy-cores/", "powercap 2147483392:0x1 @0");
+}
+END_TEST
+
 START_TEST(dynamic_names_include_nine_software_events)
 {
     struct strings names = {0};
@@ -421,6 +445,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, generic_names_have_the_kernels_numbers);
     tcase_add_test(tests, stock_spellings_keep_libpfms_filters);
     tcase_add_test(tests, a_generic_event_tells_the_pmus_own_code);
+    tcase_add_test(tests, generic_events_on_two_kinds_of_arm_core_use_their_own_codes);
     tcase_add_test(tests, raw_codes_are_whole);
     tcase_add_test(tests, terms_fill_split_ranges_and_every_config_word);
     tcase_add_test(tests, wrong_terms_are_refused);
@@ -435,6 +460,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, tracepoints_resolve_and_stay_inside_tracefs);
     tcase_add_test(tests, rapl_names_have_stock_units);
     tcase_add_test(tests, powercap_zones_are_in_joules);
+    tcase_add_test(tests, one_amd_core_does_not_pass_for_all_of_them);
     tcase_add_test(tests, dynamic_names_include_nine_software_events);
     tcase_add_test(tests, scrambled_spellings_give_an_encoding_or_a_cause);
     if (trial_has_x86_tables()) {
