@@ -88,11 +88,13 @@ int take_placement(struct reader *reader, const char *word, struct placement *pl
 
     if (found < 0 && !isdigit((unsigned char)*word))
         return 0;
+    /* The stock agent accepts several, and follows the last. */
     if (placement->kind != PLACE_DEFAULT)
-        return reader_error(reader,
-                            "'%.80s' is a second choice of CPUs; keep one, or write a "
-                            "list such as 0-3,8",
-                            word);
+        diag_note(reader->parser->diags, reader->where,
+                  "'%.80s' is a second choice of CPUs, and replaces the first; for several CPUs "
+                  "write a list such as 0-3,8",
+                  word);
+    cpuset_clear(&placement->list);
     placement->kind = found < 0 ? PLACE_LIST : PLACE_CPU + (unsigned)found;
 
     int error = found < 0 ? cpuset_parse(&placement->list, word) : 0;

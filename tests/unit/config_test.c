@@ -231,7 +231,6 @@ static const struct {
     {"cycles cpu-clock\nb", "one event to a line", "[any] b"},
     {"a cpu=3\nb", "'cpu' takes no value; write the CPUs alone", "[any] b"},
     {"a node:1\nb", "'node' takes no value; write the CPUs alone", "[any] b"},
-    {"a 1 2\nb", "second choice of CPUs", "[any] b"},
     {"a 3-1\nb", "not a list of CPUs", "[any] b"},
     {"a 99999999999999999999\nb", "below 8192", "[any] b"},
     {"a chip:x\nb", "chip needs a number", "[any] b"},
@@ -281,6 +280,15 @@ START_TEST(a_bad_line_costs_that_line_and_says_why)
     ck_assert_uint_gt(diags.errors, 0);
     assert_said(bad[_i].message);
     ck_assert_str_eq(tree(), bad[_i].tree);
+}
+END_TEST
+
+START_TEST(of_two_choices_of_cpus_the_last_holds_as_in_the_stock_agent)
+{
+    parse("a 0 1\nb 1 cpu");
+    ck_assert_uint_eq(diags.errors, 0);
+    assert_said("second choice of CPUs");
+    ck_assert_str_eq(tree(), "[any] a@1 b@cpu");
 }
 END_TEST
 
@@ -535,6 +543,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(files, enter_directory, leave_directory);
     tcase_add_loop_test(cases, a_file_means_the_same_however_it_was_saved, 0, COUNT_OF(savings));
     tcase_add_loop_test(cases, each_form_of_the_grammar_gives_its_tree, 0, COUNT_OF(good));
+    tcase_add_test(cases, of_two_choices_of_cpus_the_last_holds_as_in_the_stock_agent);
     tcase_add_loop_test(cases, a_bad_line_costs_that_line_and_says_why, 0, COUNT_OF(bad));
     tcase_add_loop_test(cases, the_lines_of_a_broken_header_go_nowhere, 0,
                         COUNT_OF(broken_headers));
