@@ -54,6 +54,17 @@ static void prepare_record_directory(const char *record_path, const char *user)
     free(copy);
 }
 
+/* With no lock file, perfalloc would take it that no agent is running. */
+static void prepare_lock_directory(const char *lock_path)
+{
+    char *copy = text_copy(lock_path);
+    const char *directory = dirname(copy);
+
+    if (is_roots_alone(directory) && mkdir(directory, 0755) == 0)
+        chmod(directory, 0755);
+    free(copy);
+}
+
 /* PCP moves the old log aside, which root must not do to a device such as /dev/null. */
 static bool root_opens_log(const char *path)
 {
@@ -101,6 +112,7 @@ static int connect_and_serve(pmdaInterface *dispatch, struct service *service,
                                                      .agent = service_agent(service),
                                                      .cgroups = service_cgroups(service),
                                                      .reservations = service_reservations(service),
+                                                     .problems = service_problems(service),
                                                      .record = record,
                                                      .report = service_report(service),
                                                  });
@@ -109,7 +121,17 @@ static int connect_and_serve(pmdaInterface *dispatch, struct service *service,
     return status;
 }
 
-static const char *user_of(const struct daemon_options *options)
+/* A reload is the remedy for a record that could not be read, so each plan tries it again. */
+static char *vet(void *context, const struct series *series, bool in_cgroup)
+{
+    struct record *record = context;
+
+    if (record->blind)
+        record_load(record);
+    return exports_vet(record, series, in_cgroup);
+}
+
+const char *daemon_user(const struct daemon_options *options)
 {
     char *user;
 
@@ -136,16 +158,15 @@ int daemon_run(const struct daemon_options *options)
     struct service_options service_options = {
         .config_path = options->config_path,
         .lock_path = lock_path,
-        .user = user_of(options),
-        .plan = {.compatible_names = options->compatible_names,
-                 .vet = exports_vet,
-                 .context = &record},
+        .user = daemon_user(options),
+        .plan = {.compatible_names = options->compatible_names, .vet = vet, .context = &record},
     };
 
     pmdaDaemon(&dispatch, PMDA_INTERFACE_7, PROGRAM, options->domain ? options->domain : PERFEVENT,
                log_path, NULL);
     set_transport(alloc_check(dispatch.version.seven.ext), options);
     prepare_record_directory(record_path, service_options.user);
+    prepare_lock_directory(lock_path);
 
     struct service *service = open_service(&dispatch, &service_options);
     int status = service ? connect_and_serve(&dispatch, service, &record) : EXIT_FAILURE;

@@ -22,5 +22,7 @@ struct daemon_options {
     bool compatible_names;
 };
 
+/* The user that the agent becomes. */
+const char *daemon_user(const struct daemon_options *options);
 /* Returns the exit status. */
 int daemon_run(const struct daemon_options *options);

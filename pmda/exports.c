@@ -55,6 +55,10 @@ char *exports_vet(void *context, const struct series *series, bool in_cgroup)
         return text_format("its name is over %d bytes, or has a blank, a control character or an "
                            "empty part; give it another",
                            ID_NAME_MAX);
+    if (!id && record->blind && kind != ID_PORTABLE)
+        return text_format("any id for it may be another name's in %s; let the agent's user read "
+                           "that file, then reload",
+                           record->path);
     if (!id || shape_equal(id->shape, shape))
         return NULL;
 
@@ -107,8 +111,10 @@ static void give_ids(struct record *record, const struct claims *claims)
 {
     struct config *built_in = NULL;
     struct diags ignored = {0};
-    bool loaded = false;
+    bool loaded = record->frozen;
 
+    if (record->frozen)
+        record_load(record);
     array_each (claim, claims) {
         const char *name = claim->series->name;
 
@@ -121,8 +127,10 @@ static void give_ids(struct record *record, const struct claims *claims)
             continue;
         if (claim->kind == ID_PORTABLE && !built_in)
             built_in = config_parse("built-in", "", &ignored);
-        ids_add(&record->ids, claim->kind, name, shape_of(claim->series, claim->kind),
-                claim->kind == ID_PORTABLE && declares(built_in, name));
+        bool is_built_in = claim->kind == ID_PORTABLE && declares(built_in, name);
+        if (is_built_in || !record->blind)
+            ids_add(&record->ids, claim->kind, name, shape_of(claim->series, claim->kind),
+                    is_built_in);
     }
     config_free(built_in);
     diags_clear(&ignored);
@@ -251,6 +259,7 @@ void exports_clear(struct exports *exports)
     *exports = (struct exports){.agent = exports->agent,
                                 .cgroups = exports->cgroups,
                                 .reservations = exports->reservations,
+                                .problems = exports->problems,
                                 .record = exports->record,
                                 .cgroup_offset = exports->cgroup_offset};
 }
@@ -272,5 +281,5 @@ const char *exports_message(const struct exports *exports, size_t at)
     for (size_t i = 0; i < COUNT_OF(problems); i++)
         if (problems[i] && at-- == 0)
             return problems[i];
-    return NULL;
+    return exports->problems && at < exports->problems->count ? exports->problems->at[at] : NULL;
 }

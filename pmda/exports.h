@@ -32,11 +32,12 @@ struct shared_indom {
     struct cpuset cpus;
 };
 
-/* The caller sets the first five fields and zeroes the rest. What they point to is borrowed. */
+/* The caller sets the first six fields and zeroes the rest. What they point to is borrowed. */
 struct exports {
     struct agent *agent;
     const struct cgroups *cgroups;           /* NULL for none */
     const struct reservations *reservations; /* likewise */
+    const struct strings *problems;          /* of the process; likewise */
     struct record *record;
     /*
      * Added to each cgroup's id, and different in each run. pmlogger asks for instance names only
@@ -62,5 +63,5 @@ void exports_clear(struct exports *exports);
 
 /* NULL for no id. */
 const struct binding *exports_binding(const struct exports *exports, const struct id *id);
-/* The message at a position: the diagnostics, then the problems of cgroups and ids; or NULL. */
+/* The message at a position: the diagnostics, then the standing problems; or NULL. */
 const char *exports_message(const struct exports *exports, size_t at);

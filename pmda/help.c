@@ -82,8 +82,9 @@ static char *describe_source(const struct series *series)
     if (series->refusal)
         return text_format("It has no values here: %s.", series->refusal);
     if (series->kind == SERIES_PORTABLE)
-        return text_copy("No set that is in use gives it on this machine, so it has no values; "
-                         "pmdaperfevent --list shows the sets.");
+        return text_copy("No set that is in use gives it on this machine, so it has no values. "
+                         "perfevent.status.config.messages says what those sets leave out and why, "
+                         "and pmdaperfevent --list shows the others.");
     return text_copy("No line of the configuration asks for it, so it has no values.");
 }
 

@@ -1,4 +1,7 @@
-/* The file in which ids outlive the agent. No fault of that file stops the agent. */
+/*
+ * The file in which ids outlive the agent, and a spare copy that is read only when that file is
+ * damaged or unreadable. No fault of either stops the agent.
+ */
 #pragma once
 
 #include "pmda/ids.h"
@@ -10,6 +13,7 @@ struct record {
     size_t saved;  /* how many of the ids the file holds */
     bool damaged;  /* the file must be kept under another name, and replaced */
     bool frozen;   /* the file may hold ids that we cannot read, so it is never replaced */
+    bool blind;    /* nor are those ids known from elsewhere, so no configured name gets one */
     char *problem; /* the latest, with its remedy; or NULL */
 };
 

@@ -292,6 +292,7 @@ struct server *server_new(pmdaInterface *dispatch, const struct server_options *
     server->exports = (struct exports){.agent = options->agent,
                                        .cgroups = options->cgroups,
                                        .reservations = options->reservations,
+                                       .problems = options->problems,
                                        .record = options->record,
                                        .cgroup_offset = map_hash(&now, sizeof(now))};
     server->report = options->report;

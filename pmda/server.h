@@ -10,6 +10,7 @@ struct server_options {
     struct agent *agent;
     const struct cgroups *cgroups;           /* NULL for none */
     const struct reservations *reservations; /* likewise */
+    const struct strings *problems;          /* of the process; likewise */
     struct record *record;
     struct report *report;
 };

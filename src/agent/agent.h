@@ -11,7 +11,7 @@ struct agent_options {
     struct plan_options plan;
 };
 
-/* Others read these fields; only this module writes them. */
+/* Others read these fields, and may add diagnostics; only this module writes the rest. */
 struct agent {
     struct agent_options options; /* what it points to is borrowed */
     struct config *config;

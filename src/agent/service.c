@@ -58,7 +58,8 @@ struct service {
     int uevents;
     uint64_t rescan_ns;
     bool trim_due;
-    char *watch_problem; /* as last logged */
+    struct strings problems; /* those of the start, then the watch's if it has one */
+    char *watch_problem;     /* as last logged */
     char *cgroups_problem;
     int status;
 };
@@ -162,6 +163,8 @@ struct service *service_open(const struct service_options *options, struct diags
         service_close(service);
         return NULL;
     }
+    array_each (diag, diags)
+        strings_add(&service->problems, diag->text);
     service->kernel = direct_kernel_new_with(service->opener);
     service->sysfs = sysfs_new(direct_kernel_files(service->kernel));
     return service;
@@ -200,7 +203,11 @@ static void follow_config(struct service *service)
     const struct config *config = service->agent->config;
 
     watch_follow(service->watch, &config->files, &config->patterns);
+    if (service->watch_problem)
+        free(service->problems.at[--service->problems.count]);
     log_problem(service, &service->watch_problem, watch_problem(service->watch));
+    if (service->watch_problem)
+        strings_add(&service->problems, service->watch_problem);
 }
 
 static bool config_settled(void *context)
@@ -329,10 +336,14 @@ void service_start(struct service *service)
     /* Listen first and read second, so that no change falls in between. */
     service->report = report_new(stderr);
     service->uevents = hotplug_open();
-    if (service->uevents < 0)
-        report_line(service->report,
-                    "cannot listen for hotplug: %s; send the agent SIGHUP after adding a CPU",
-                    strerror(-service->uevents));
+    if (service->uevents < 0) {
+        char *problem =
+            text_format("cannot listen for hotplug: %s; send the agent SIGHUP after adding a CPU",
+                        strerror(-service->uevents));
+
+        report_line(service->report, "%s", problem);
+        array_add(&service->problems, problem);
+    }
     service->watch = watch_new(service->config_path);
     service->cgroups = cgroups_new(service->kernel, NULL);
     reservations_start(service->reservations, service->report);
@@ -350,6 +361,8 @@ void service_start(struct service *service)
 
 static void take_request(struct service *service, int (*serve)(void *context), void *context)
 {
+    if (watch_look(service->watch, direct_kernel_files(service->kernel)))
+        reload(service);
     if (service->rescan_ns != NEVER_NS)
         rescan(service);
     reservations_refresh(service->reservations);
@@ -406,6 +419,7 @@ void service_close(struct service *service)
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         if (fds[i] >= 0)
             close(fds[i]);
+    strings_clear(&service->problems);
     free(service->watch_problem);
     free(service->cgroups_problem);
     free(service->config_path);
@@ -421,6 +435,11 @@ struct agent *service_agent(const struct service *service)
 struct report *service_report(const struct service *service)
 {
     return service->report;
+}
+
+const struct strings *service_problems(const struct service *service)
+{
+    return &service->problems;
 }
 
 const struct cgroups *service_cgroups(const struct service *service)

@@ -33,5 +33,7 @@ void service_close(struct service *service);
 /* Valid from service_start() on. */
 struct agent *service_agent(const struct service *service);
 struct report *service_report(const struct service *service);
+/* What is wrong with the lock, hotplug and the watch on the files. It is kept up to date. */
+const struct strings *service_problems(const struct service *service);
 const struct cgroups *service_cgroups(const struct service *service);
 const struct reservations *service_reservations(const struct service *service);

@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Scripts save in several steps. */
 #define QUIET_NS (100 * MILLISECOND_NS)
@@ -50,6 +51,7 @@ struct watch {
     off_t loaded_bytes;
     uint64_t event_ns;
     uint64_t due_ns;
+    uint64_t look_ns;  /* the earliest time for the next look at the stamps */
     uint64_t begun_ns; /* of the last load, in the time of file stamps */
 };
 
@@ -129,8 +131,8 @@ static bool arm_step(void *context, const struct walk_step *step)
     if (S_ISREG(mode))
         add_interest(watch, step->path, WRITE_EVENTS, "", false);
     if (wd < 0 && wd != -ENOENT && !watch->problem)
-        watch->problem = text_format("cannot watch %s for changes: %s; send the agent SIGHUP "
-                                     "after an edit",
+        watch->problem = text_format("cannot watch %s for changes: %s; an edit is noticed only at "
+                                     "a request, and a new file only on SIGHUP",
                                      step->directory, notify_strerror(wd));
     return true;
 }
@@ -236,6 +238,42 @@ void watch_request(struct watch *watch)
     watch_drain(watch);
     watch->pending = true;
     watch->due_ns = 0;
+}
+
+static bool stat_through(const struct file_opener *opener, const char *path, struct stat *info)
+{
+    if (stat(path, info) == 0)
+        return true;
+
+    int fd = errno == EACCES && opener && opener->open ? opener->open(opener->context, path) : -1;
+    if (fd < 0)
+        return false;
+    bool known = fstat(fd, info) == 0;
+    close(fd);
+    return known;
+}
+
+bool watch_look(struct watch *watch, const struct file_opener *opener)
+{
+    bool changed = false;
+    struct stat info;
+
+    if (!watch->problem || clock_now_ns() < watch->look_ns)
+        return false;
+    watch->look_ns = clock_now_ns() + QUIET_NS;
+    array_each (file, &watch->files) {
+        if (!stat_through(opener, *file, &info) || stamp_ns(info.st_ctim) < watch->begun_ns)
+            continue;
+        uint64_t now_ns = stamp_now_ns();
+        if (stamp_ns(info.st_ctim) > now_ns)
+            continue;
+        if (now_ns - stamp_ns(info.st_ctim) < (info.st_size ? QUIET_NS : REFILL_NS))
+            return false;
+        changed = true;
+    }
+    if (changed)
+        watch_request(watch);
+    return changed;
 }
 
 uint64_t watch_deadline_ns(const struct watch *watch)

@@ -1,6 +1,7 @@
 /* Notices when the configuration has been saved, and tells when it is whole and can be read. */
 #pragma once
 
+#include "base/file.h"
 #include "base/text.h"
 
 struct watch;
@@ -13,6 +14,11 @@ int watch_fd(const struct watch *watch);
 void watch_drain(struct watch *watch);
 /* Asks for a load, as soon as no file is half written. */
 void watch_request(struct watch *watch);
+/*
+ * While something cannot be watched, looks at the files' time stamps instead, and returns true if
+ * a load is now due. Otherwise it does nothing. `opener` may be NULL.
+ */
+bool watch_look(struct watch *watch, const struct file_opener *opener);
 /* When to load: NEVER_NS if nothing has changed. */
 uint64_t watch_deadline_ns(const struct watch *watch);
 

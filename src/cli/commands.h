@@ -8,6 +8,7 @@ struct command_options {
     bool config_given;        /* by -c; otherwise --list does without a missing file */
     const char *machine_path; /* NULL for this machine */
     const char *pattern;      /* of --list, or NULL */
+    const char *user;         /* the agent's, for --check on this machine; otherwise NULL */
     bool json;
     bool compatible_names;
 };

@@ -68,13 +68,13 @@ static const char usage[] =
     "Either way:\n"
     "  -c, --config FILE     instead of $PCP_PMDAS_DIR/perfevent/perfevent.conf\n"
     "  -C, --compatible      in metric names, keep dashes and write ':' as '-'\n"
+    "  -U, --username USER   the user that the agent runs as (default $PCP_USER)\n"
     "  -h, --help            show this text\n"
     "  -V, --version         show the version\n"
     "\n"
     "As an agent:\n"
     "  -d, --domain NUMBER   the PCP domain (default 127)\n"
     "  -l, --log FILE        instead of $PCP_LOG_DIR/pmcd/perfevent.log\n"
-    "  -U, --username USER   run as this user (default $PCP_USER)\n"
     "  -D, --debug LIST      PCP's debug options\n"
     "  -p, --pipe            talk to pmcd on standard input and output (default)\n"
     "  -i, --inet PORT       wait for pmcd on an IPv4 port\n"
@@ -243,6 +243,8 @@ int main(int argc, char **argv)
              arguments.command == OPTION_CHECK)
         arguments.options.config_path = config_path = paths_config();
     arguments.daemon.config_path = config_path;
+    if (arguments.command == OPTION_CHECK && !arguments.options.machine_path)
+        arguments.options.user = daemon_user(&arguments.daemon);
 
     int status = run(&arguments);
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -9,6 +9,7 @@
 #include <linux/capability.h>
 #include <pwd.h>
 #include <seccomp.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -76,6 +77,17 @@ int privilege_drop(const char *user)
             return -errno;
     }
     return keep_capabilities(0);
+}
+
+bool privilege_open_files_as(const char *user)
+{
+    const struct passwd *entry = user ? getpwnam(user) : NULL;
+
+    if (geteuid() != 0 || (user && (!entry || setgroups(0, NULL) < 0)))
+        return false;
+    setfsgid(entry ? entry->pw_gid : getegid());
+    setfsuid(entry ? entry->pw_uid : 0);
+    return true;
 }
 
 /* CAP_PERFMON came with Linux 5.8, and does not pass Debian's and Ubuntu's levels above 2. */

@@ -32,6 +32,9 @@ static void stop(void)
     server_free(server);
     report_free(report);
     rig_free(rig);
+    char *spare = text_format("%s.spare", record.path);
+    unlink(spare);
+    free(spare);
     unlink(record.path);
     rmdir(directory);
     free((char *)record.path);
