@@ -146,6 +146,17 @@ struct trouble {
     struct cpuset cpus;
 };
 
+/* The trouble that gives the series its state comes first. */
+static int compare_troubles(const void *a, const void *b)
+{
+    const struct trouble *x = a;
+    const struct trouble *y = b;
+    int order = (x->state == STATE_OFFLINE) - (y->state == STATE_OFFLINE);
+
+    order = order ? order : (int)y->state - (int)x->state;
+    return order ? order : x->cpus.at[0] - y->cpus.at[0];
+}
+
 static size_t sort_troubles(const struct counters *bank, const struct series *series,
                             struct trouble troubles[REASONS_MAX])
 {
@@ -166,6 +177,7 @@ static size_t sort_troubles(const struct counters *bank, const struct series *se
         if (at < count)
             cpuset_add(&troubles[at].cpus, cpu);
     }
+    qsort(troubles, count, sizeof(*troubles), compare_troubles);
     return count;
 }
 

@@ -415,6 +415,17 @@ START_TEST(short_reservations_are_not_filled_in)
 }
 END_TEST
 
+START_TEST(the_reason_starts_with_what_gives_the_state)
+{
+    struct rig *rig = rig_counting("power9", 2, NULL, 12);
+
+    rig_yield(rig, "1", "");
+    assert_state(rig, "e0", STATE_YIELDED);
+    assert_reason(rig, "e0", "reservation ends. Also on CPU 0: it takes turns");
+    rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("contention");
@@ -443,6 +454,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_reservation_frees_the_counters_at_once_and_only_on_its_cpus);
     tcase_add_test(cases, roots_reservation_also_takes_the_uncore_counters_but_not_energy);
     tcase_add_test(cases, migration_does_not_switch_yielded_uncore_counters_back_on);
+    tcase_add_test(cases, the_reason_starts_with_what_gives_the_state);
     tcase_add_test(cases, nothing_starts_during_a_reservation);
     tcase_add_loop_test(cases, short_reservations_are_not_filled_in, 0, 2);
     suite_add_tcase(suite, cases);
