@@ -6,9 +6,11 @@
 #include "pmda/paths.h"
 #include "pmda/server.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <pwd.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,17 +75,44 @@ static bool root_opens_log(const char *path)
     return (lstat(path, &info) < 0 || S_ISREG(info.st_mode)) && is_roots_alone(path);
 }
 
+/*
+ * In place of PCP's way, which removes whatever is at the path and follows a link that it cannot
+ * remove. With no capabilities, root could still do that to all of root's files.
+ */
+static void open_log_as_root(const char *path)
+{
+    struct stat info;
+    int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC;
+
+    if (!trust_path(path)) {
+        if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))
+            unlink(path);
+        flags |= O_CREAT | O_EXCL;
+    }
+    int fd = open(path, flags, 0644);
+    if (fd < 0) {
+        fprintf(stderr, PROGRAM ": cannot open the log %s: %s; name another with -l\n", path,
+                strerror(errno));
+        return;
+    }
+    dup2(fd, STDERR_FILENO);
+    close(fd);
+}
+
 /* Gives up privilege, and opens the log on whichever side of that is safe. */
 static struct service *open_service(pmdaInterface *dispatch, const struct service_options *options)
 {
-    bool early = root_opens_log(dispatch->version.seven.ext->e_logfile);
+    const char *path = dispatch->version.seven.ext->e_logfile;
+    bool early = root_opens_log(path);
     struct diags diags = {0};
 
     if (early)
         pmdaOpenLog(dispatch);
     struct service *service = service_open(options, &diags);
     /* After a failure this may still be root, and stderr reaches pmcd's log. */
-    if (service && !early)
+    if (service && !early && geteuid() == 0 && strcmp(path, "-") != 0)
+        open_log_as_root(path);
+    else if (service && !early)
         pmdaOpenLog(dispatch);
     array_each (diag, &diags)
         fprintf(stderr, PROGRAM ": %s\n", diag->text);
