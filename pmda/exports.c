@@ -1,5 +1,7 @@
 #include "pmda/exports.h"
 
+#include "pmda/metrics.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -44,6 +46,40 @@ static struct shape shape_of(const struct series *series, enum id_kind kind)
                           .level = series->level};
 }
 
+/* An id whose metric with this suffix would be a subtree that holds `name`; or NULL. */
+static const struct id *leaf_above(const struct ids *ids, enum id_kind kind, const char *name,
+                                   const char *suffix)
+{
+    const struct id *id = NULL;
+
+    for (const char *dot = name; !id && (dot = strchr(dot, '.')); dot++) {
+        if (!text_starts(dot, suffix) || !strchr(".", dot[strlen(suffix)]))
+            continue;
+        char *stem = text_copy_n(name, (size_t)(dot - name));
+        id = ids_by_name(ids, kind, stem);
+        free(stem);
+    }
+    return id;
+}
+
+/*
+ * The recorded name, retired or not, that stands in a new one's way; or NULL. An archive in which
+ * one name is both a metric and a subtree loses the metric.
+ */
+static const struct id *obstacle_to(const struct ids *ids, enum id_kind kind, const char *name)
+{
+    const struct id *id = NULL;
+
+    for (const struct metric *metric = metric_table; metric->name && !id; metric++) {
+        if (!metric->suffix || metric->kind != kind)
+            continue;
+        char *leaf = text_format("%s%s", name, metric->suffix);
+        id = ids_at_or_below(ids, kind, leaf) ?: leaf_above(ids, kind, name, metric->suffix);
+        free(leaf);
+    }
+    return id;
+}
+
 char *exports_vet(void *context, const struct series *series, bool in_cgroup)
 {
     const struct record *record = context;
@@ -59,6 +95,13 @@ char *exports_vet(void *context, const struct series *series, bool in_cgroup)
         return text_format("any id for it may be another name's in %s; let the agent's user read "
                            "that file, then reload",
                            record->path);
+
+    const struct id *obstacle = id ? NULL : obstacle_to(&record->ids, kind, series->name);
+    if (obstacle)
+        return text_format("with the recorded name '%s', one name would be both a metric and a "
+                           "subtree, which archives cannot hold; give it another name, or delete "
+                           "that line from %s and restart the agent",
+                           obstacle->name, record->path);
     if (!id || shape_equal(id->shape, shape))
         return NULL;
 
@@ -104,7 +147,8 @@ static bool declares(const struct config *config, const char *name)
 static bool needs_id(const struct record *record, const struct claim *claim)
 {
     return !ids_by_name(&record->ids, claim->kind, claim->series->name) &&
-           ids_name_is_valid(claim->series->name);
+           ids_name_is_valid(claim->series->name) &&
+           !(claim->series->refusal && obstacle_to(&record->ids, claim->kind, claim->series->name));
 }
 
 static void give_ids(struct record *record, const struct claims *claims)

@@ -62,14 +62,23 @@ void ids_clear(struct ids *ids)
         free(*id);
     free(ids->all.at);
     map_clear(&ids->by_number);
-    for (size_t kind = 0; kind < ID_KINDS; kind++)
+    for (size_t kind = 0; kind < ID_KINDS; kind++) {
         map_clear(&ids->by_name[kind]);
+        map_clear(&ids->by_branch[kind]);
+    }
     *ids = (struct ids){0};
 }
 
 const struct id *ids_by_name(const struct ids *ids, enum id_kind kind, const char *name)
 {
     return map_get_text(&ids->by_name[kind], name);
+}
+
+const struct id *ids_at_or_below(const struct ids *ids, enum id_kind kind, const char *path)
+{
+    const struct id *id = ids_by_name(ids, kind, path);
+
+    return id ? id : map_get_text(&ids->by_branch[kind], path);
 }
 
 static struct id *holder_of(const struct ids *ids, uint32_t number)
@@ -116,8 +125,11 @@ static const struct id *store(struct ids *ids, uint32_t number, enum id_kind kin
     }
     id->kind = kind;
     id->shape = shape;
-    if (kind != ID_LOST)
-        map_put_text(&ids->by_name[kind], id->name, id);
+    if (kind == ID_LOST)
+        return id;
+    map_put_text(&ids->by_name[kind], id->name, id);
+    for (const char *dot = id->name; (dot = strchr(dot, '.')); dot++)
+        map_put(&ids->by_branch[kind], id->name, (size_t)(dot - id->name), id);
     return id;
 }
 

@@ -46,6 +46,7 @@ struct ids {
     ARRAY(struct id *) all;
     struct map by_number;
     struct map by_name[ID_KINDS];
+    struct map by_branch[ID_KINDS]; /* by what comes before each dot of a name */
 };
 
 enum ids_text {
@@ -59,6 +60,8 @@ void ids_clear(struct ids *ids);
 /* NULL if there is none. */
 const struct id *ids_by_name(const struct ids *ids, enum id_kind kind, const char *name);
 const struct id *ids_by_number(const struct ids *ids, uint32_t number);
+/* An id whose name is `path` or starts with it and a dot; or NULL. */
+const struct id *ids_at_or_below(const struct ids *ids, enum id_kind kind, const char *path);
 /* Not too long, with no blank or control character and no empty component. */
 bool ids_name_is_valid(const char *name);
 /*

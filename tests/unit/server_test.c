@@ -375,6 +375,36 @@ START_TEST(a_name_that_moves_to_another_kind_of_pmu_is_refused)
 }
 END_TEST
 
+static const struct {
+    const char *before;
+    const char *after;
+    const char *metric; /* that `before` gives */
+    bool clashes;
+} renamings[] = {
+    {"cs name=a\n", "cs name=a.value\n", HW "a.value", true},
+    {"cs name=a\n", "cs name=a.count.b\n", HW "a.value", true},
+    {"cs name=a.value.b\n", "cs name=a\n", HW "a.value.b.value", true},
+    {"cs name=a\n", "cs name=a.values\n", HW "a.value", false},
+    {"cs name=a.b\n", "cs name=a\n", HW "a.b.value", false},
+    {"use s\nmetric a cpu count A.\n[s:set]\na = cs\n",
+     "use s\nmetric a.b cpu count B.\n[s:set]\na.b = cs\n", "perfevent.cpu.a", true},
+    {"use s\nmetric a.b cpu count B.\n[s:set]\na.b = cs\n",
+     "use s\nmetric a cpu count A.\n[s:set]\na = cs\n", "perfevent.cpu.a.b", true},
+};
+
+START_TEST(a_retired_metric_never_becomes_a_subtree_nor_the_reverse)
+{
+    start("skx", renamings[_i].before);
+    pmID before = desc_of(renamings[_i].metric).pmid;
+    rig_reload(rig, renamings[_i].after);
+
+    ck_assert_uint_eq(desc_of(renamings[_i].metric).pmid, before);
+    ck_assert_uint_eq(rig->agent->plan_diags.errors, renamings[_i].clashes);
+    if (renamings[_i].clashes)
+        ck_assert(strstr(rig->agent->plan_diags.at[0].text, "both a metric and a subtree"));
+}
+END_TEST
+
 START_TEST(help_names_the_events_behind_a_portable_metric)
 {
     char *help;
@@ -405,6 +435,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, values_are_what_happened);
     tcase_add_test(tests, a_profile_decides_which_cpus_are_read);
     tcase_add_test(tests, an_offline_cpu_keeps_its_instance_and_has_no_value);
+    tcase_add_loop_test(tests, a_retired_metric_never_becomes_a_subtree_nor_the_reverse, 0,
+                        COUNT_OF(renamings));
     tcase_add_test(tests, a_name_that_moves_to_another_kind_of_pmu_is_refused);
     tcase_add_test(tests, help_names_the_events_behind_a_portable_metric);
     suite_add_tcase(suite, tests);
