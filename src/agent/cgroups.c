@@ -39,7 +39,6 @@ struct cgroups {
     const char *unavailable;
     bool unsettled; /* some matches have not been considered yet */
     int last_id;
-    uint64_t generation;
     struct cpuset core; /* yielded */
     struct cpuset uncore;
     size_t turn; /* who is next to work */
@@ -56,7 +55,6 @@ static void retire(void *context, void *owner)
     entry->node->owner = NULL;
     entry->node = NULL;
     array_add(&cgroups->retired, entry);
-    cgroups->generation++;
 }
 
 /* Follows a round of retire(). */
@@ -130,7 +128,6 @@ static void add_entry(struct cgroups *cgroups, struct cgroup_node *node, int fd)
     counters_yield(entry->cgroup.counters, &cgroups->core, &cgroups->uncore);
     array_add(&cgroups->counted, entry);
     cgroups->members[node->section]++;
-    cgroups->generation++;
 }
 
 /* One pass over the matches. */
@@ -177,7 +174,9 @@ static void admit(struct round *round, struct cgroup_node *node)
         add_entry(cgroups, node, fd);
         round->unfinished = clock_now_ns() >= round->until_ns;
     } else if (fd != -ENOENT)
-        refuse(round, "cannot open the cgroup %s: %s", node->path, strerror(-fd));
+        refuse(round,
+               "cannot open the cgroup %s: %s; let the agent's user read it, or narrow the paths",
+               node->path, strerror(-fd));
 }
 
 /* `depth` is how many cgroups above this one are counted. They all compete on the same CPU. */
@@ -414,9 +413,4 @@ const char *cgroups_problem(const struct cgroups *cgroups)
     if (cgroups->unavailable)
         return cgroups->unavailable;
     return cgroups->refusal ? cgroups->refusal : cgroup_tree_problem(cgroups->tree);
-}
-
-uint64_t cgroups_generation(const struct cgroups *cgroups)
-{
-    return cgroups->generation;
 }

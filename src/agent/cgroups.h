@@ -22,8 +22,6 @@ const struct cgroup *cgroups_at(const struct cgroups *cgroups, size_t at);
 size_t cgroups_refused(const struct cgroups *cgroups);
 /* Why, with the remedy, or NULL if all is well. */
 const char *cgroups_problem(const struct cgroups *cgroups);
-/* Grows whenever a cgroup comes or goes. */
-uint64_t cgroups_generation(const struct cgroups *cgroups);
 
 /* The rest is for the service, which owns the object. */
 

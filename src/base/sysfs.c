@@ -57,10 +57,10 @@ static bool add_entry(struct sysfs *sysfs, char *line)
     return true;
 }
 
-static struct sysfs *parse(const char *name, const char *text, size_t size, struct diags *diags)
+struct sysfs *sysfs_parse(const char *name, const char *text, struct diags *diags)
 {
     struct sysfs *sysfs = sysfs_new(NULL);
-    const char *problem = lines_problem(text, size);
+    const char *problem = NULL;
     struct lines lines = lines_start(sysfs->text = text_copy(text));
 
     for (char *line; !problem && (line = lines_next(&lines));) {
@@ -79,14 +79,10 @@ static struct sysfs *parse(const char *name, const char *text, size_t size, stru
     return sysfs;
 }
 
-struct sysfs *sysfs_parse(const char *name, const char *text, struct diags *diags)
-{
-    return parse(name, text, strlen(text), diags);
-}
-
 struct sysfs *sysfs_load(const char *path, struct diags *diags)
 {
     struct place where = {.file = path};
+    struct sysfs *sysfs = NULL;
     char *text;
     size_t size;
     int error = file_read(path, MACHINE_FILE_MAX, NULL, &text, &size);
@@ -97,7 +93,10 @@ struct sysfs *sysfs_load(const char *path, struct diags *diags)
                    MACHINE_FILE_MAX >> 20);
     else if (error)
         diag_error(diags, where, "cannot read the machine file: %s", file_strerror(error));
-    struct sysfs *sysfs = error ? NULL : parse(path, text, size, diags);
+    else if (lines_problem(text, size))
+        diag_error(diags, where, "%s", lines_problem(text, size));
+    else
+        sysfs = sysfs_parse(path, text, diags);
     free(text);
     return sysfs;
 }

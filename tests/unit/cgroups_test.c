@@ -92,11 +92,19 @@ static void follow_plan(void *context)
     cgroups_apply(cgroups, rig->agent->plan);
 }
 
+/* Changes whenever a cgroup comes or goes, since a new one has the highest id. */
+static uint64_t membership(void)
+{
+    size_t count = cgroups_count(cgroups);
+
+    return count ? (uint64_t)cgroups_at(cgroups, count - 1)->id << 32 | count : 0;
+}
+
 /* Works until nothing is due for a simulated second. */
 static void settle(void)
 {
     for (int quiet = 0; quiet < 10; quiet++) {
-        uint64_t generation = cgroups_generation(cgroups);
+        uint64_t before = membership();
 
         cgroups_drain(cgroups);
         if (cgroups_deadline_ns(cgroups) != NEVER_NS)
@@ -105,7 +113,7 @@ static void settle(void)
         rig_run(rig, MS(100));
         uint64_t due_ns = cgroups_deadline_ns(cgroups);
         bool scan_due = due_ns > clock_now_ns() - SECOND_NS && due_ns < clock_now_ns() + SECOND_NS;
-        if (generation != cgroups_generation(cgroups) || due_ns == 0 || scan_due)
+        if (before != membership() || due_ns == 0 || scan_due)
             quiet = 0;
     }
 }
