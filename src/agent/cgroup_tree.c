@@ -227,7 +227,10 @@ static bool scan_node(struct cgroup_tree *tree, struct cgroup_node *node)
     if (!error)
         merge_children(tree, node, entries, (size_t)MAX(count, 0));
     else if (!node->stale)
-        set_problem(tree, text_format("cannot list %s: %s", path, strerror(error)));
+        set_problem(
+            tree,
+            text_format("cannot list %s: %s; let the agent's user read it, or narrow the paths",
+                        path, strerror(error)));
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);

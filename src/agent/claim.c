@@ -103,7 +103,8 @@ static char *acquire_by_lock(struct claim *claim)
     if (error == -ENOENT && !claim->lock_needed)
         return NULL;
     if (error)
-        return text_format("%s: %s", claim->lock_path, strerror(-error));
+        return text_format("cannot lock %s: %s; it must be the lock file that the agent has made",
+                           claim->lock_path, strerror(-error));
     if (agent_may_be_running())
         clock_sleep_ns(STOCK_NS);
     return NULL;

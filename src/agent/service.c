@@ -113,7 +113,9 @@ static bool split_privilege(struct service *service, const char *user, struct di
     int error = opener_start(&service->opener, service->config_path);
 
     if (error) {
-        diag_error(diags, (struct place){0}, "cannot start the process that opens counters: %s",
+        diag_error(diags, (struct place){0},
+                   "cannot start the process that opens counters: %s; check pmcd's limits on "
+                   "processes and files, and that the kernel has seccomp",
                    strerror(-error));
         return false;
     }
@@ -137,7 +139,8 @@ static bool open_loop(struct service *service, struct diags *diags)
     if (service->signals >= 0)
         service->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (service->epoll < 0)
-        diag_error(diags, (struct place){0}, "cannot start: %s (the open-file limit is %zu)",
+        diag_error(diags, (struct place){0},
+                   "cannot start: %s (the open-file limit is %zu); raise pmcd's hard limit",
                    strerror(errno), service->plan_options.file_limit);
     return service->epoll >= 0;
 }

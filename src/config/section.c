@@ -90,20 +90,13 @@ int parse_header(struct reader *reader, char *text)
     return 0;
 }
 
-static void finish_derived(struct reader *reader, struct config_section *section)
+/* A `||` with nothing after it is harmless. The plan refuses a metric that has no member at all. */
+static void finish_derived(struct config_section *section)
 {
-    struct config_formula *last = &section->formulas.at[section->formulas.count - 1];
+    const struct config_formula *last = &section->formulas.at[section->formulas.count - 1];
 
-    if (last->terms.count || last->broken)
-        return;
-    if (section->formulas.count > 1) {
+    if (!last->terms.count && !last->broken && section->formulas.count > 1)
         section->formulas.count--;
-        return;
-    }
-    last->broken = true;
-    diag_error(reader->parser->diags, section->where,
-               "the derived metric '%s' has no members; list its events under the header",
-               section->names.at[0]);
 }
 
 void section_finish(struct reader *reader)
@@ -112,7 +105,7 @@ void section_finish(struct reader *reader)
 
     if (section && !reader->parser->stopped) {
         if (section->kind == SECTION_DERIVED)
-            finish_derived(reader, section);
+            finish_derived(section);
         /* Otherwise a mistyped match line would make the family apply everywhere. */
         if (section->kind == SECTION_FAMILY && reader->damaged && !section->matches.count)
             family_match_nothing(section);
