@@ -4,6 +4,8 @@
 #include "tests/unit/test.h"
 
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 /* A newline stands for each NUL. */
 #define UEVENT(action, device, subsystem)                                                          \
@@ -46,12 +48,35 @@ START_TEST(only_cpus_pmus_and_zones_are_news)
 }
 END_TEST
 
+START_TEST(a_drain_gathers_all_that_is_waiting)
+{
+    static const char first[] = "ACTION=offline\0DEVPATH=/devices/system/cpu/cpu5\0SUBSYSTEM=cpu";
+    static const char second[] = "ACTION=offline\0DEVPATH=/devices/system/cpu/cpu2\0SUBSYSTEM=cpu";
+    struct hotplug_news news = {0};
+    int ends[2];
+
+    /* A sender with no address reads as port 0, which is the kernel's. */
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends), 0);
+    ck_assert_int_gt(write(ends[1], first, sizeof(first)), 0);
+    ck_assert_int_gt(write(ends[1], second, sizeof(second)), 0);
+    hotplug_drain(ends[0], &news);
+    char *stopped = cpuset_format(&news.stopped);
+    ck_assert(news.changed && !news.overrun);
+    ck_assert_str_eq(stopped, "2,5");
+    cpuset_clear(&news.stopped);
+    free(stopped);
+    close(ends[0]);
+    close(ends[1]);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("hotplug");
     TCase *tests = tcase_create("uevents");
 
     tcase_add_loop_test(tests, only_cpus_pmus_and_zones_are_news, 0, COUNT_OF(cases));
+    tcase_add_test(tests, a_drain_gathers_all_that_is_waiting);
     suite_add_tcase(suite, tests);
     return suite;
 }

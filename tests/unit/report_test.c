@@ -225,6 +225,37 @@ START_TEST(messages_come_in_line_order_with_errors_first_and_each_text_once)
 }
 END_TEST
 
+START_TEST(events_that_take_turns_are_one_line)
+{
+    char *events = rig_events(12);
+
+    start("zen3", 2, events);
+
+    const char *text = news();
+    assert_once(text, "Counting 12 of 12: ");
+    assert_once(text, "e7 and 4 more: multiplexed: they take turns");
+    free(events);
+}
+END_TEST
+
+START_TEST(a_long_summary_is_cut_short_after_a_reload)
+{
+    char *config = NULL;
+
+    start("vm", 2, "cs\n");
+    news();
+    for (int i = 0; i < 300; i++)
+        text_append(&config, "nope%d\n", i);
+    rig_reload(rig, config);
+
+    const char *text = news();
+    assert_once(text, "with 300 errors\n");
+    assert_once(text, "more lines are left out");
+    ck_assert_uint_lt(occurrences(text, "\n"), 210);
+    free(config);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("report");
@@ -241,6 +272,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, an_hour_of_flapping_leaves_a_bounded_log);
     tcase_add_test(cases, text_cannot_forge_a_line);
     tcase_add_test(cases, messages_come_in_line_order_with_errors_first_and_each_text_once);
+    tcase_add_test(cases, events_that_take_turns_are_one_line);
+    tcase_add_test(cases, a_long_summary_is_cut_short_after_a_reload);
     suite_add_tcase(suite, cases);
     return suite;
 }
