@@ -12,7 +12,9 @@ static const struct {
     {"mh", 'H', EXCLUDE_HOST}, {"mg", 'G', EXCLUDE_GUEST},
 };
 
-static const char *const sampling_words[] = {"period", "freq", "precise", "hw_smpl"};
+static const char *const sampling_words[] = {"precise", "hw_smpl"};
+/* These do not change what is counted. The agent pins nothing and takes no samples. */
+static const char *const idle_words[] = {"pinned", "excl", "period", "freq"};
 
 int filter_refuse_sampling(struct query *query, const char *what)
 {
@@ -33,9 +35,9 @@ static int take_word(const char *word, struct filter *filter)
         filter->cpu = (int)cpu;
         return 0;
     }
-    /* These change how an event is scheduled and not what it counts. The agent pins nothing. */
-    if (query_word_is(word, length, "pinned") || query_word_is(word, length, "excl"))
-        return 0;
+    for (size_t i = 0; i < COUNT_OF(idle_words); i++)
+        if (query_word_is(word, length, idle_words[i]))
+            return 0;
     for (size_t i = 0; i < COUNT_OF(modifiers); i++) {
         uint32_t bit = modifiers[i].bit;
 
@@ -79,7 +81,8 @@ static int take_modifier(struct query *query, const char *word, struct filter *f
     for (size_t i = 0; i < COUNT_OF(sampling_words); i++)
         if (query_word_is(word, strcspn(word, "="), sampling_words[i]))
             return filter_refuse_sampling(query, word);
-    int error = take_word(word, filter);
+    /* libpfm's words are in any case, but to perf H is the host and only h the hypervisor. */
+    int error = strcmp(word, "H") == 0 ? -ENOENT : take_word(word, filter);
     if (error == -EINVAL)
         return query_fail(query, error, "the modifier '%s' has a wrong or contradictory value",
                           word);
@@ -103,6 +106,18 @@ int filter_parse_letters(struct query *query, const char *text, struct filter *f
 {
     *filter = (struct filter){.cpu = -1};
     return take_letters(query, text, filter);
+}
+
+char *filter_spell_out(const char *letters)
+{
+    char *words = NULL;
+
+    if (letters[strspn(letters, "ukhHG")])
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+        if (strchr(letters, modifiers[i].letter))
+            text_append(&words, "%s%s", words ? ":" : "", modifiers[i].word);
+    return words;
 }
 
 struct filter filter_scan(const char *text)

@@ -29,3 +29,5 @@ uint32_t filter_exclude(const struct query *query, const struct filter *filter, 
 int filter_apply(struct query *query, const struct filter *filter, uint32_t usual);
 /* Fails with -EINVAL because `what` has a meaning only for sampling. */
 int filter_refuse_sampling(struct query *query, const char *what);
+/* libpfm's words for perf's letters, "u:mh" for "uH", for the caller to free; else NULL. */
+char *filter_spell_out(const char *letters);

@@ -105,7 +105,7 @@ int libpfm_encode(const char *text, struct libpfm_encoding *encoding, const char
             (attr.exclude_hv ? EXCLUDE_HV : 0U) | (attr.exclude_host ? EXCLUDE_HOST : 0U) |
             (attr.exclude_guest ? EXCLUDE_GUEST : 0U),
         .event = arg.idx,
-        .sampling = attr.sample_period || attr.freq || attr.precise_ip,
+        .sampling = attr.precise_ip,
         .complete = complete,
     };
     return translate(error, why);

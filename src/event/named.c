@@ -322,9 +322,32 @@ static void add_encodings(struct query *query, const struct table *table, const 
             query_add(query, pmu, attr->config, exclude)->only_cpu = filter.cpu;
 }
 
-static int add(const struct named *named, struct query *query, const struct table *table,
-               const struct entry *entry, const char *text)
+/* libpfm does not know perf's letters, and would take H for h. A mask of that name comes first. */
+static char *respell(const struct entry *entry, const char *spelling)
 {
+    const char *at = spelling + strcspn(spelling, ":.");
+    char *text = text_copy_n(spelling, (size_t)(at - spelling));
+
+    while (*at) {
+        char *word = text_copy_n(at + 1, strcspn(at + 1, ":."));
+        char *words = filter_spell_out(word);
+        struct libpfm_masks masks = {0};
+
+        if (words)
+            libpfm_masks(entry->event, false, &masks);
+        text_append(&text, "%c%s", *at, words && !masks_have(&masks, word) ? words : word);
+        at += 1 + strlen(word);
+        free(masks.at);
+        free(words);
+        free(word);
+    }
+    return text;
+}
+
+static int add(const struct named *named, struct query *query, const struct table *table,
+               const struct entry *entry, const char *spelling)
+{
+    char *text = respell(entry, spelling);
     const char *rest = text + strcspn(text, ":.");
     struct libpfm_encoding encoding;
     const char *why;
@@ -333,9 +356,7 @@ static int add(const struct named *named, struct query *query, const struct tabl
     if (error && (error != -ENOTSUP || table->pmu))
         error = explain(query, entry, rest, error, why);
     else if (encoding.sampling)
-        error = query_fail(query, -EINVAL,
-                           "period, freq and precise are for sampling, and this agent counts; "
-                           "leave them out");
+        error = filter_refuse_sampling(query, "precise");
     else
         error = check_pmu(query, table, &encoding);
     if (!error)
@@ -345,6 +366,7 @@ static int add(const struct named *named, struct query *query, const struct tabl
         query->resolution->description = text_copy(libpfm_event(entry->event).description);
     }
     free(encoding.complete);
+    free(text);
     return error;
 }
 

@@ -105,6 +105,11 @@ static int explain_unknown(struct resolver *resolver, struct query *query, const
 
     if (error != QUERY_PASS)
         return error;
+    if (strpbrk(text, "*?["))
+        return query_fail(query, -ENOENT,
+                          "no event '%s'; wildcards work only in a PMU's name, so write a line for "
+                          "each event that pmdaperfevent --list shows for the pattern",
+                          text);
     error = tracepoint_explain(&resolver->tracepoints, query, text);
     if (error == QUERY_PASS && model && model->first_event < 0)
         error = query_fail(query, -ENOTSUP,

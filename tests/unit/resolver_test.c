@@ -56,10 +56,34 @@ START_TEST(sampling_modifiers_are_refused)
 {
     trial_start(trial_skylake, "", "skx");
     assert_refused("cycles:pp", -EINVAL, "sampling");
-    assert_refused("cs:period=10", -EINVAL, "sampling");
     assert_refused("cpu/event=1,period=10/", -EINVAL, "sampling");
-    assert_refused("UNHALTED_CORE_CYCLES:freq=10", -EINVAL, "sampling");
     assert_refused("BR_INST_RETIRED:ALL_BRANCHES:precise=1", -EINVAL, "sampling");
+}
+END_TEST
+
+START_TEST(a_period_changes_no_count_and_is_passed_over)
+{
+    trial_start(trial_skylake, "", "skx");
+    assert_resolves("cs:period=10", "software 1:0x3 -hG");
+    assert_resolves("UNHALTED_CORE_CYCLES:freq=10", "cpu 4:0x3c -G");
+}
+END_TEST
+
+START_TEST(perfs_letters_mean_the_same_on_every_spelling)
+{
+    trial_start(trial_skylake, "", "skx");
+    assert_resolves("page-faults:H", "software 1:0x2 -hG");
+    assert_resolves("page-faults:h", "software 1:0x2 -ukG");
+    assert_resolves("INST_RETIRED:ANY_P:H", "cpu 4:0xc0 -G");
+    assert_resolves("INST_RETIRED:ANY_P:G", "cpu 4:0xc0 -H");
+    assert_resolves("INST_RETIRED.ANY_P:uHG", "cpu 4:0xc0 -k");
+}
+END_TEST
+
+START_TEST(a_wildcard_in_an_event_is_said_not_to_work)
+{
+    trial_start(trial_guest, "", "");
+    assert_refused("sched:sched_*", -ENOENT, "only in a PMU's name");
 }
 END_TEST
 
@@ -446,6 +470,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, stock_spellings_keep_libpfms_filters);
     tcase_add_test(tests, a_generic_event_tells_the_pmus_own_code);
     tcase_add_test(tests, generic_events_on_two_kinds_of_arm_core_use_their_own_codes);
+    tcase_add_test(tests, a_wildcard_in_an_event_is_said_not_to_work);
     tcase_add_test(tests, raw_codes_are_whole);
     tcase_add_test(tests, terms_fill_split_ranges_and_every_config_word);
     tcase_add_test(tests, wrong_terms_are_refused);
@@ -466,6 +491,8 @@ Suite *test_suite(void)
     if (trial_has_x86_tables()) {
         tcase_add_test(tests, a_set_excludes_only_what_the_spelling_does);
         tcase_add_test(tests, sampling_modifiers_are_refused);
+        tcase_add_test(tests, a_period_changes_no_count_and_is_passed_over);
+        tcase_add_test(tests, perfs_letters_mean_the_same_on_every_spelling);
         tcase_add_test(tests, a_hybrid_has_an_encoding_for_each_core_pmu);
         tcase_add_test(tests, pmus_without_filters_get_no_exclude_bits);
         tcase_add_test(tests, libpfm_names_come_from_the_machines_tables);
