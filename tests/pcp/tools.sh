@@ -14,6 +14,7 @@ export PATH=/usr/bin:$PATH:$pmcd_binaries PMLOGGER_LOCAL=1 HOME=$scratch
 views=$PWD/pmda/views
 known="include $PWD/tests/pcp/known.conf\n"
 cpus=$(getconf _NPROCESSORS_ONLN)
+sockets=$(sort -u /sys/devices/system/cpu/cpu*/topology/physical_package_id | wc -l)
 
 # serve_views NAME TEXT [OPTION...]: serve, with the views where Install puts them.
 serve_views() {
@@ -24,6 +25,7 @@ serve_views() {
     cp "$views"/pmrep/* "$pmcd_dir/etc/pmrep"
     cp "$views"/pmlogconf/* "$config/pmlogconf/perfevent"
     cp "$views"/pmieconf/* "$config/pmieconf/perfevent"
+    cp -rL "$(system_setting PCP_VAR_DIR)/config/pmieconf/global" "$config/pmieconf"
 }
 
 # background LOG COMMAND...: runs until the test ends, or until `stop $!`.
@@ -68,3 +70,54 @@ start_pmproxy() {
 }
 
 get() { curl --noproxy '*' -fsS -m 20 "$@"; }
+
+# all_expected SCOPE... <RESULTS: each line of RESULTS is "SCOPE NAME VALUE". Every ratio that
+# ratios.expected has for these scopes must be there, with its value, and no other.
+all_expected() {
+    awk -v wanted=" $* " -v cpus="$cpus" -v sockets="$sockets" '
+        NR == FNR {
+            for (i = split(/^[a-z]/ ? $2 : "", scopes, ","); i; i--) {
+                if (!index(wanted, " " scopes[i] " "))
+                    continue
+                key = scopes[i] " " $1
+                gsub(/\./, "_", key)
+                summed[key] = $4 == "summed"
+                expected[key] = $3 * (!summed[key] || scopes[i] == "cpu" ? 1 : scopes[i] == "host" ? cpus : cpus / sockets)
+            }
+            next
+        }
+        {
+            key = $1 " " $2
+            gsub(/\./, "_", key)
+            seen[key] = 1
+            # A rate is over an interval that the client measures. That of a cgroup depends on its work.
+            if (!(key in expected) || $3 !~ /^[0-9]/)
+                wrong = 1
+            else if (summed[key] && $1 == "cgroup")
+                wrong = $3 <= 0
+            else
+                wrong = ($3 / expected[key] - 1) ^ 2 > (summed[key] ? 0.1 : 0.002) ^ 2
+            if (wrong && ++failed)
+                print key ": got " $3 ", expected " expected[key]
+        }
+        END {
+            for (key in expected)
+                if (!(key in seen) && ++failed)
+                    print key ": no value"
+            exit failed > 0
+        }' tests/pcp/ratios.expected -
+}
+
+# last_ratios PMREP_ARGUMENT...: "SCOPE NAME VALUE" for each value in the last sample.
+last_ratios() {
+    pmrep -o csv -P 9 -G "$@" | awk -F, '
+        NR == 1 { gsub(/"|perfevent\.ratio\./, ""); split($0, names) }
+        END {
+            for (i = 2; i <= NF; i++) {
+                sub(/-.*/, "", names[i])
+                sub(/\./, " ", names[i])
+                if ($i != "")
+                    print names[i], $i
+            }
+        }'
+}
