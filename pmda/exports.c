@@ -42,7 +42,7 @@ static struct shape shape_of(const struct series *series, enum id_kind kind)
     /* The stock agent's descriptors say count, even for clocks. */
     return (struct shape){.indom = kind == ID_CGROUP_EVENT ? INDOM_CGROUP : indom,
                           .unit = series->real && kind != ID_DERIVED ? series->unit : UNIT_COUNT,
-                          .real = series->real || kind != ID_EVENT,
+                          .real = series->real || kind == ID_DERIVED,
                           .level = series->level};
 }
 

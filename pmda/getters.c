@@ -1,5 +1,7 @@
 #include "pmda/getters.h"
 
+#include <math.h>
+
 static bool give_count(pmAtomValue *value, size_t count)
 {
     value->ul = (uint32_t)count;
@@ -73,18 +75,33 @@ bool get_cpu(struct query *query, size_t at, pmAtomValue *value)
     return !query->binding->series->shared && get_value(query, at, value);
 }
 
+/* An integer where it can be, because pmproxy stores only seven digits of a double. */
+static bool give_sum(const struct query *query, pmAtomValue *value, double sum)
+{
+    if (query->binding->id->shape.real)
+        value->d = sum;
+    else
+        value->ull = (uint64_t)fmod(fmax(sum, 0), 0x1p64);
+    return true;
+}
+
 bool get_socket(struct query *query, size_t at, pmAtomValue *value)
 {
     struct agent *agent = query->exports->agent;
+    double sum;
 
     return counters_socket_sum(agent->counters, query->binding->series,
-                               agent->machine->sockets.at[at], &value->d);
+                               agent->machine->sockets.at[at], &sum) &&
+           give_sum(query, value, sum);
 }
 
 bool get_host(struct query *query, size_t at, pmAtomValue *value)
 {
+    double sum;
+
     (void)at;
-    return counters_sum(query->exports->agent->counters, query->binding->series, &value->d);
+    return counters_sum(query->exports->agent->counters, query->binding->series, &sum) &&
+           give_sum(query, value, sum);
 }
 
 bool get_cgroup(struct query *query, size_t at, pmAtomValue *value)
@@ -92,10 +109,12 @@ bool get_cgroup(struct query *query, size_t at, pmAtomValue *value)
     const struct plan *plan = query->exports->agent->plan;
     const struct cgroup *cgroup = cgroups_at(query->exports->cgroups, at);
     const struct series **series = query->binding->in_cgroups;
+    double sum;
 
     for (size_t i = 0; series && i < plan->cgroups.count; i++)
         if (cgroup->layout == &plan->cgroups.at[i].layout)
-            return series[i] && counters_sum(cgroup->counters, series[i], &value->d);
+            return series[i] && counters_sum(cgroup->counters, series[i], &sum) &&
+                   give_sum(query, value, sum);
     return false;
 }
 

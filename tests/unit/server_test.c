@@ -246,7 +246,8 @@ START_TEST(descriptors_have_real_units_except_for_stock_names)
     ck_assert_str_eq(describe("perfevent.raw.reads.count"), "U64 counter count");
     ck_assert_str_eq(describe("perfevent.raw.reads.running"), "U64 counter nanosec");
     ck_assert_str_eq(describe("perfevent.cpu.clock"), "U64 counter nanosec");
-    ck_assert_str_eq(describe("perfevent.host.memory.read_bytes"), "DOUBLE counter byte");
+    ck_assert_str_eq(describe("perfevent.host.memory.read_bytes"), "U64 counter byte");
+    ck_assert_str_eq(describe("perfevent.host.energy.dram_joules"), "DOUBLE counter ");
     ck_assert_str_eq(describe("perfevent.active"), "32 discrete ");
     ck_assert_str_eq(item_labels(HW "reads.value"),
                      "{\"event\":\"uncore_imc_*/cas_count_read/\",\"pmu\":\"uncore_imc\"}");
