@@ -66,6 +66,13 @@ static char *describe(const struct machine *machine, const struct strings *lines
     return diag_one_line(text);
 }
 
+bool dies_share_energy(const struct machine *machine)
+{
+    const char *vendor = machine_trait(machine, "vendor") ?: "";
+
+    return strcmp(vendor, "AuthenticAMD") == 0 || strcmp(vendor, "HygonGenuine") == 0;
+}
+
 void identity_read(struct machine *machine)
 {
     char *cpuinfo = sysfs_read_head(machine->sysfs, "/proc/cpuinfo");

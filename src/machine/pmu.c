@@ -47,6 +47,16 @@ bool pmu_name_counts(const char *name)
     return classify(name, false, false) != PMU_NONE;
 }
 
+static void keep_one_per_socket(struct cpuset *mask, const struct machine *machine)
+{
+    struct cpuset firsts = {0};
+
+    cpuset_each (cpu, mask)
+        cpuset_add(&firsts, first_in_socket(machine, mask, machine->cpus[cpu].socket));
+    cpuset_clear(mask);
+    *mask = firsts;
+}
+
 static void read_placement(struct pmu *pmu, const struct machine *machine,
                            const struct pmu *earlier)
 {
@@ -64,6 +74,8 @@ static void read_placement(struct pmu *pmu, const struct machine *machine,
         if (earlier)
             cpuset_add_all(&pmu->associated, &earlier->associated);
         cpuset_keep(&mask, &machine->present);
+        if (strcmp(pmu->name, "power") == 0 && dies_share_energy(machine))
+            keep_one_per_socket(&mask, machine);
         pmu_settle_homes(pmu, machine, &mask, earlier);
     } else if (pmu->class != PMU_NONE) {
         /* On a hybrid x86, `cpus` loses a CPU while that is offline. */

@@ -45,6 +45,14 @@ static void add_pmu(struct machine *machine, struct pmu pmu)
     machine->pmus.at[at] = pmu;
 }
 
+static bool repeats_package(const struct machine *machine, const struct powercap_zone *zone)
+{
+    array_each (other, &machine->zones)
+        if (other->home == zone->home && other->id >> 8 != zone->id >> 8)
+            return dies_share_energy(machine);
+    return false;
+}
+
 /* Adds the zones, with a socket standing in for each home. */
 static void read_zones(struct machine *machine)
 {
@@ -57,19 +65,11 @@ static void read_zones(struct machine *machine)
         if (!zone_id(*entry, &zone.id))
             continue;
         zone.home = socket_of(machine, zone.id);
-        if (cpuset_has(&machine->sockets, zone.home) &&
+        if (cpuset_has(&machine->sockets, zone.home) && !repeats_package(machine, &zone) &&
             (zone.name = sysfs_read(machine->sysfs, POWERCAP_DIRECTORY "/%s/name", *entry)))
             array_add(&machine->zones, zone);
     }
     strings_clear(&entries);
-}
-
-static int first_in_socket(const struct machine *machine, const struct cpuset *cpus, int socket)
-{
-    cpuset_each (cpu, cpus)
-        if (machine->cpus[cpu].socket == socket)
-            return cpu;
-    return -1;
 }
 
 void powercap_read(struct machine *machine, const struct machine *earlier)

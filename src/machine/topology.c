@@ -172,6 +172,14 @@ void topology_read(struct machine *machine, const struct machine *earlier)
     free(packages.at);
 }
 
+int first_in_socket(const struct machine *machine, const struct cpuset *cpus, int socket)
+{
+    cpuset_each (cpu, cpus)
+        if (machine->cpus[cpu].socket == socket)
+            return cpu;
+    return -1;
+}
+
 bool machine_online_changed(const struct machine *machine, const struct sysfs *sysfs)
 {
     struct cpuset online = {0};

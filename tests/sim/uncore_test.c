@@ -66,6 +66,23 @@ START_TEST(powercap_counts_on_while_its_home_cpu_is_offline)
 }
 END_TEST
 
+START_TEST(amd_package_energy_counts_once_where_the_kernel_lists_each_die)
+{
+    struct rig *rig =
+        rig_running("zen4", 0, "/sys/bus/event_source/devices/power/cpumask: 0,8,16,96,104,112\n",
+                    "use energy");
+    struct watch watches[] = {watch_socket(rig, JOULES, SIM_PACKAGE_JOULES, 0),
+                              watch_socket(rig, JOULES, SIM_PACKAGE_JOULES, 96)};
+
+    watch_for(watches, 2, SECONDS(5), SECONDS(1));
+    rig_set_online(rig, 96, false, true);
+    watch_for(watches, 2, SECONDS(5), SECONDS(1));
+    assert_true_values(&watches[0], EXACT);
+    assert_true_values(&watches[1], EXACT);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(more_uncore_events_than_counters_take_turns)
 {
     struct rig *rig = rig_running("zen2", 4, NULL, "use fabric");
@@ -209,6 +226,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, energy_goes_on_when_the_kernels_count_wraps);
     tcase_add_test(cases, energy_is_not_negative_after_the_agent_was_stopped);
     tcase_add_test(cases, powercap_counts_on_while_its_home_cpu_is_offline);
+    tcase_add_test(cases, amd_package_energy_counts_once_where_the_kernel_lists_each_die);
     tcase_add_test(cases, more_uncore_events_than_counters_take_turns);
     tcase_add_test(cases, a_sum_over_boxes_has_no_value_while_one_box_is_taken);
     tcase_add_test(cases, hv_24x7_groups_stay_within_one_call);

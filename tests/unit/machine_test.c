@@ -325,6 +325,27 @@ START_TEST(powercap_zones_belong_to_the_socket_that_they_name)
 }
 END_TEST
 
+/* The scopes are those of the kernel's rapl_pmu_is_pkg_scope(), which Linux 6.10 lacks. */
+START_TEST(dies_have_an_energy_register_each_on_intel_only)
+{
+    static const char *const vendors[] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine"};
+    char *text =
+        text_format("/proc/cpuinfo: vendor_id : %s\n" TWO_SOCKETS SHARED("power", "0,2,4,6")
+                        SHARED("amd_l3", "0,2,4,6") "%s",
+                    vendors[_i],
+                    RAPL ":0/name: package-0-die-0\n" RAPL ":0:0/name: core\n" RAPL
+                         ":1/name: package-0-die-1\n" RAPL ":1:0/name: core\n" RAPL
+                         ":2/name: package-1-die-0\n" RAPL ":3/name: package-1-die-1\n");
+
+    read_machine(text);
+    ck_assert_str_eq(list(&pmu("power")->cpus), _i ? "0,4" : "0,2,4,6");
+    ck_assert_str_eq(list(&pmu("amd_l3")->cpus), "0,2,4,6");
+    ck_assert_uint_eq(machine->zones.count, _i ? 3 : 6);
+    ck_assert_uint_eq(machine->zones.at[2].id, _i ? 0x200 : 0x100);
+    free(text);
+}
+END_TEST
+
 START_TEST(the_largest_machine_is_read_whole)
 {
     read_machine(CPUS("0-8191", "0-8191") PACKAGE("0", "0-4095", "0")
@@ -361,6 +382,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, each_cpu_is_covered_by_its_own_cache_or_socket);
     tcase_add_test(cases, a_hybrid_cpu_keeps_its_core_type_while_offline);
     tcase_add_test(cases, powercap_zones_belong_to_the_socket_that_they_name);
+    tcase_add_loop_test(cases, dies_have_an_energy_register_each_on_intel_only, 0, 3);
     tcase_add_test(cases, the_largest_machine_is_read_whole);
     suite_add_tcase(suite, cases);
     return suite;
