@@ -6,6 +6,11 @@
 
 /* An enabled time that stands still for this long belongs to a CPU that has been offline. */
 #define STILL_NS (20 * MILLISECOND_NS)
+/*
+ * AMD's memory controllers stop counting at 2^48, which takes days or weeks, and only a new event
+ * starts from 0 again. From Linux 6.16 the driver resets them itself.
+ */
+#define UMC_WORN_COUNT (UINT64_C(1) << 47)
 
 enum {
     BAD_READS_MAX = 3,
@@ -59,6 +64,14 @@ uint64_t group_due_ns(const struct group *group)
                group->period_s ? group->read_ns + group->period_s * SECOND_NS : NEVER_NS);
 }
 
+bool group_is_worn(const struct group *group)
+{
+    for (size_t i = 0; group->saturates && !group->stale && i < group->count; i++)
+        if (group->seats[i].cell && group->seats[i].cell->raw >= UMC_WORN_COUNT)
+            return true;
+    return false;
+}
+
 static enum state state_of(const struct group *group)
 {
     if (group->health != HEALTH_GOOD)
@@ -91,7 +104,7 @@ static void judge(struct counters *bank, struct group *group)
     bank->changes += state != group->state;
     group->state = state;
 
-    if (newly_starved)
+    if (newly_starved || group_is_worn(group))
         group->check_ns = 0;
     else if (group->health == HEALTH_SUSPECT)
         group->check_ns = MIN(group->check_ns, group->read_ns + STILL_NS);
@@ -114,6 +127,7 @@ struct group *group_new(struct counters *bank, const struct site *site, const st
     group->resource = bundle->resource;
     group->shared = pmu_is_shared(bundle->pmu);
     group->hypervisor = text_starts(bundle->pmu->name, "hv_");
+    group->saturates = text_starts(bundle->pmu->name, "amd_umc");
     group->whole = bundle->whole;
     group->fits = bundle->modelled && !bundle->multiplexed;
     group->extra = scout || count < bundle->limit;

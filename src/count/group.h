@@ -33,6 +33,7 @@ struct group {
     enum state state;
     bool shared; /* on a shared PMU, so it survives its CPU */
     bool hypervisor;
+    bool saturates; /* its counters stop at their top instead of wrapping */
     bool whole;
     bool fits;  /* the plan says that it need not take turns */
     bool extra; /* a scout, or a piece of a split group: the plan did not count on it */
@@ -59,6 +60,8 @@ static inline void group_refresh(struct counters *bank, struct group *group)
 uint64_t group_patience_ns(const struct group *group);
 /* When it next needs a visit. */
 uint64_t group_due_ns(const struct group *group);
+/* Whether a new group must take over before one of its counters saturates. */
+bool group_is_worn(const struct group *group);
 /* Its first cell, or NULL if it has none left. */
 struct cell *group_cell(const struct group *group);
 /* Lets a cell go, with what it had counted by the last read. */

@@ -313,6 +313,8 @@ void site_mend(struct counters *bank, struct group *group)
         /* A group that cannot be scheduled also keeps those behind it off the counters. */
         site->has_run |= group->meter.last.running_ns > 0;
         regroup(bank, site, group->whole ? 0 : group->count - 1);
+    } else if (group_is_worn(group)) {
+        regroup(bank, site, site->limit);
     }
 }
 

@@ -9,7 +9,7 @@ enum state site_bar(const struct counters *bank, const struct site *site);
 void site_touch(struct counters *bank, struct site *site);
 /* Opens one more group, or closes what may not be open. Returns false if nothing was left to do. */
 bool site_step(struct counters *bank, struct site *site);
-/* Deals with a group that has stopped, broken or been starved. It may retire the group. */
+/* Deals with a group that is stopped, broken, starved or worn. It may retire the group. */
 void site_mend(struct counters *bank, struct group *group);
 /* At site->retry_ns: opens failed members again, or tries whether larger groups would run. */
 void site_retry(struct counters *bank, struct site *site);

@@ -14,6 +14,8 @@ enum {
     SLOTS_PERIOD_S = 2,
     /* The 32-bit energy registers of a hot package wrap within a few minutes. */
     ENERGY_PERIOD_S = 30,
+    /* Before Linux 6.16 AMD's uncore driver has no timer, and 2^47 unread counts turn negative. */
+    AMD_UNCORE_PERIOD_S = 600,
     DEPTH_MAX = 8,
 };
 
@@ -191,7 +193,7 @@ static unsigned period_of(const struct part *part)
         return SLOTS_PERIOD_S;
     if (!part->level && (pmu->class == PMU_POWERCAP || text_starts(pmu->name, "power")))
         return ENERGY_PERIOD_S;
-    return 0;
+    return text_starts(pmu->name, "amd_") ? AMD_UNCORE_PERIOD_S : 0;
 }
 
 struct counter_key draft_key(const struct draft *draft, const struct part *part)

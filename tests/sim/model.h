@@ -97,7 +97,7 @@ struct event {
     struct need need;
     struct rate rate;
     struct group *group;
-    /* For events that the driver accumulates at each read: top-down, energy, hypervisor. */
+    /* For events that the driver accumulates at each read: top-down, energy, AMD's boxes. */
     uint64_t count;
     double seen;
     uint64_t timer_ns;

@@ -83,6 +83,32 @@ START_TEST(amd_package_energy_counts_once_where_the_kernel_lists_each_die)
 }
 END_TEST
 
+/* Reads reach 2^48 on each controller in about a day, with a client that is busy or away. */
+START_TEST(amd_memory_traffic_goes_on_past_the_top_of_the_counters)
+{
+    struct rig *rig = rig_running("zen4", 2, NULL, "use memory");
+
+    sim_set_load(rig->sim, &(struct sim_load){.level = 100});
+    struct watch watch = watch_socket(rig, "socket.memory.read_bytes", SIM_READ_BYTES, 1);
+    watch_for(&watch, 1, DAYS(4), _i ? DAYS(2) : SECONDS(120));
+    ck_assert_double_gt(watch.truth, 2 * 12 * 64 * 0x1p48);
+    assert_true_values(&watch, 1e-6);
+    rig_free(rig);
+}
+END_TEST
+
+START_TEST(amd_cache_misses_survive_a_long_silence)
+{
+    struct rig *rig = rig_running("zen3", 2, NULL, "use cache");
+
+    sim_set_load(rig->sim, &(struct sim_load){.level = 100});
+    struct watch watch = watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, 0);
+    watch_for(&watch, 1, DAYS(10), DAYS(5));
+    assert_true_values(&watch, 1e-6);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(more_uncore_events_than_counters_take_turns)
 {
     struct rig *rig = rig_running("zen2", 4, NULL, "use fabric");
@@ -227,6 +253,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, energy_is_not_negative_after_the_agent_was_stopped);
     tcase_add_test(cases, powercap_counts_on_while_its_home_cpu_is_offline);
     tcase_add_test(cases, amd_package_energy_counts_once_where_the_kernel_lists_each_die);
+    tcase_add_loop_test(cases, amd_memory_traffic_goes_on_past_the_top_of_the_counters, 0, 2);
+    tcase_add_test(cases, amd_cache_misses_survive_a_long_silence);
     tcase_add_test(cases, more_uncore_events_than_counters_take_turns);
     tcase_add_test(cases, a_sum_over_boxes_has_no_value_while_one_box_is_taken);
     tcase_add_test(cases, hv_24x7_groups_stay_within_one_call);

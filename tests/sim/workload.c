@@ -392,6 +392,16 @@ static uint64_t count_zone(const struct sim *sim, struct event *event, double co
     return event->count;
 }
 
+/* Linux 6.8 widens 48 bits by a signed difference, at reads only. A UMC stops at its top. */
+static uint64_t count_amd_box(struct event *event, double count)
+{
+    if (text_starts(event->pmu->name, "amd_umc"))
+        count = fmin(count, TWO_TO_THE(48) - 1);
+    event->count += (uint64_t)(int64_t)remainder(floor(count) - event->seen, TWO_TO_THE(48));
+    event->seen = floor(count);
+    return event->count;
+}
+
 uint64_t workload_count(const struct sim *sim, struct event *event, bool hcall_fails)
 {
     const struct group *group = event->group;
@@ -404,6 +414,8 @@ uint64_t workload_count(const struct sim *sim, struct event *event, bool hcall_f
         return count_energy(event);
     if (event->pmu->driver == DRIVER_POWERCAP)
         return count_zone(sim, event, count);
+    if (text_starts(event->pmu->name, "amd_"))
+        return count_amd_box(event, count);
     /* The driver takes a failed call for a reading of 0, and subtracts the first reading. */
     return (hcall_fails ? 0 : HV_START + (uint64_t)count) - (event->started_blind ? 0 : HV_START);
 }
