@@ -5,17 +5,17 @@
 #include <string.h>
 
 static const struct {
+    uint32_t serial;
     const char *help;
     const char *device_type;
 } fixed[] = {
-    [INDOM_CPU - INDOM_CPU] = {"CPUs, each with its number as its id", "cpu"},
-    [INDOM_SOCKET - INDOM_CPU] = {"Processor sockets, each with its number as its id", "socket"},
-    [INDOM_CGROUP - INDOM_CPU] = {"The cgroups that a [cgroups] section matches", "cgroup"},
-    [INDOM_SERIES -
-        INDOM_CPU] = {"The configured events, derived metrics and portable metrics", NULL},
-    [INDOM_PMU - INDOM_CPU] = {"The kernel's performance monitoring units", NULL},
-    [INDOM_HOLDER - INDOM_CPU] = {"Reservations of the hardware counters", NULL},
-    [INDOM_MESSAGE - INDOM_CPU] = {"Errors and notes about the configuration", NULL},
+    {INDOM_CPU, "CPUs, each with its number as its id", "cpu"},
+    {INDOM_SOCKET, "Processor sockets, each with its number as its id", "socket"},
+    {INDOM_CGROUP, "The cgroups that a [cgroups] section matches", "cgroup"},
+    {INDOM_SERIES, "The configured events, derived metrics and portable metrics", NULL},
+    {INDOM_PMU, "The kernel's performance monitoring units", NULL},
+    {INDOM_HOLDER, "Reservations of the hardware counters", NULL},
+    {INDOM_MESSAGE, "Errors and notes about the configuration", NULL},
 };
 
 bool indom_has_cpus(uint32_t serial)
@@ -72,9 +72,12 @@ struct indom indom_open(const struct exports *exports, uint32_t serial)
     if (serial >= INDOM_FIRST_SHARED) {
         indom.help = "The parts of the machine that one kind of PMU counts, each named after a CPU";
         indom.device_type = "cpu";
-    } else if (serial >= INDOM_CPU && serial - INDOM_CPU < COUNT_OF(fixed)) {
-        indom.help = fixed[serial - INDOM_CPU].help;
-        indom.device_type = fixed[serial - INDOM_CPU].device_type;
+    }
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        if (fixed[i].serial == serial) {
+            indom.help = fixed[i].help;
+            indom.device_type = fixed[i].device_type;
+        }
     }
     find_instances(&indom);
     return indom;

@@ -113,7 +113,7 @@ static void show(struct listing *listing, const char *spelling, const char *desc
     /* A reason that a heading has given is not repeated on each line. */
     bool explain =
         why_not && !listing->source_why_not &&
-        (machine_core_pmu_count(machine) || strcmp(why_not, machine_why_no_pmu(machine)));
+        (machine_core_pmu_count(machine) || strcmp(why_not, machine_why_no_pmu(machine)) != 0);
     char *line =
         text_format("%c %-*s%s%s", why_not ? '!' : ' ', description || explain ? NAME_COLUMNS : 0,
                     spelling, description ? "  " : "", description ? description : "");

@@ -126,7 +126,8 @@ bool mapfile_forbids(const struct machine *machine, const char *path)
     struct strings others = {0};
     bool mapped = false;
 
-    for (int level = 0; whole && !mapped && level < MAP_LEVELS && strchr(directory, '/'); level++) {
+    for (int level = 0; directory && !mapped && level < MAP_LEVELS && strchr(directory, '/');
+         level++) {
         *strrchr(directory, '/') = '\0';
         mapped = read_map(directory, id, &ours, &others);
     }

@@ -14,8 +14,8 @@ void named_recode(struct named *named, const char *event, uint64_t code, bool re
 
 /* `EVENT:MASK:modifier` from the first table that has EVENT. */
 int named_resolve(struct named *named, struct query *query, const char *text);
-/* The same from the table that was written before it. Never passes. */
-int named_resolve_in(struct named *named, struct query *query, const char *table, const char *text);
+/* The same from the table of this name, as in `name::EVENT`. Never passes. */
+int named_resolve_in(struct named *named, struct query *query, const char *name, const char *text);
 
 void named_suggest(struct named *named, struct nearest *nearest);
 void named_walk(const struct named *named, const struct catalog_visitor *visitor);

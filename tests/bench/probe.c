@@ -12,6 +12,7 @@
 #include <pcp/pmapi.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,18 +81,30 @@ static double fetch_all(const struct probe *probe, int values)
     return spent_us;
 }
 
+/* They connect one by one, as pmcd's backlog is short, and start when the gate closes. */
 static double fetch_in_crowd(const struct probe *probe, int values)
 {
-    double start_us = now_us(CLOCK_MONOTONIC);
+    int gate[2];
     int status;
 
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, gate) < 0 ? -errno : 0, "socketpair");
     for (long i = 0; i < probe->clients; i++) {
+        char byte = 0;
+
         if (must(fork(), "fork") == 0) {
+            close(gate[0]);
             must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
+            must(write(gate[1], &byte, 1) == 1 && read(gate[1], &byte, 1) == 0 ? 0 : -EIO, "gate");
             fetch_all(probe, values);
             _exit(EXIT_SUCCESS);
         }
+        alarm(10);
+        must(read(gate[0], &byte, 1) == 1 ? 0 : -EIO, "a client");
+        alarm(0);
     }
+
+    double start_us = now_us(CLOCK_MONOTONIC);
+    close(gate[0]);
     while (wait(&status) > 0)
         must(status ? PM_ERR_GENERIC : 0, "a client");
     return now_us(CLOCK_MONOTONIC) - start_us;

@@ -112,7 +112,9 @@ int main(int argc, char **argv)
         if (option == 'l')
             longest = true;
         else
-            *(option == 'i' ? &instance : option == 'n' ? &fetches : &wait_ms) = atoi(optarg);
+            *(option == 'i'   ? &instance
+              : option == 'n' ? &fetches
+                              : &wait_ms) = (int)strtol(optarg, NULL, 10);
     }
     must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
     for (int i = optind; i < argc; i++)

@@ -12,7 +12,7 @@ static struct diags diags;
 
 static void set_up(void)
 {
-    strcpy(strrchr(top, '.'), ".XXXXXX");
+    memset(strrchr(top, '.') + 1, 'X', 6);
     ck_assert_ptr_nonnull(mkdtemp(top));
 }
 

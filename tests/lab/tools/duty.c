@@ -7,7 +7,6 @@
 
 #include <err.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -21,7 +20,7 @@ int main(int argc, char **argv)
     if (codes < 1 || codes > MAX_CODES)
         errx(2, "usage: duty CPU CODE...");
     for (int i = 0; i < codes; i++)
-        fds[i] = raw_open(argv[i + 2], atoi(argv[1]), false);
+        fds[i] = raw_open(argv[i + 2], argv[1], false);
     usleep(COUNT_US);
 
     double lowest = 1;

@@ -8,7 +8,6 @@
 
 #include <err.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,7 +18,7 @@ int main(int argc, char **argv)
     if (argc < cpu_at + 2)
         errx(2, "usage: hog [-u] CPU CODE...");
     for (int i = cpu_at + 1; i < argc; i++)
-        raw_read(raw_open(argv[i], atoi(argv[cpu_at]), pinned));
+        raw_read(raw_open(argv[i], argv[cpu_at], pinned));
 
     pid_t holder = fork();
     if (holder < 0)

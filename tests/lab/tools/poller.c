@@ -160,13 +160,13 @@ int main(int argc, char **argv)
 
     for (int option; (option = getopt(argc, argv, "i:l:r:t:")) != -1;) {
         if (option == 'i')
-            interval_ms = atol(optarg);
+            interval_ms = strtol(optarg, NULL, 10);
         else if (option == 'l')
-            poller.lag_ns = atof(optarg) * NS_PER_MS;
+            poller.lag_ns = strtod(optarg, NULL) * NS_PER_MS;
         else if (option == 'r')
             ready = optarg;
         else if (option == 't')
-            duration_ms = atof(optarg);
+            duration_ms = strtod(optarg, NULL);
         else
             return 2;
     }

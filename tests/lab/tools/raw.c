@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int raw_open(const char *code, int cpu, bool pinned)
+int raw_open(const char *code, const char *cpu, bool pinned)
 {
     struct perf_event_attr attr = {
         .size = sizeof attr,
@@ -15,9 +15,9 @@ int raw_open(const char *code, int cpu, bool pinned)
         .pinned = pinned,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
     };
-    long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+    long fd = syscall(SYS_perf_event_open, &attr, -1, strtol(cpu, NULL, 10), -1, 0);
     if (fd < 0)
-        err(2, "cannot open %s on CPU %d", code, cpu);
+        err(2, "cannot open %s on CPU %s", code, cpu);
     return (int)fd;
 }
 

@@ -9,7 +9,7 @@ struct raw_times {
 };
 
 /* Starts counting the hexadecimal code on a CPU. Exits if the kernel refuses. */
-int raw_open(const char *code, int cpu, bool pinned);
+int raw_open(const char *code, const char *cpu, bool pinned);
 
 /* Exits if the event cannot be read, which for a pinned one means that it got no counter. */
 struct raw_times raw_read(int fd);
