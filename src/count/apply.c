@@ -143,6 +143,7 @@ void counters_apply(struct counters *counters, const struct layout *layout,
     struct cell ***old_cells = counters->cells;
     struct site *old_sites = counters->sites.at;
 
+    sites_notice_resume(counters);
     array_each (site, &counters->sites)
         site_recall_scouts(counters, site);
     ledgers_prepare(counters);

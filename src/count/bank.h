@@ -71,6 +71,7 @@ struct counters {
     size_t active;
     bool cpus_in_doubt;
     uint64_t cpus_doubted_ns;
+    unsigned resumes; /* the kernel's figure when the groups were opened */
 };
 
 static inline uint64_t bank_now_ns(const struct counters *bank)

@@ -40,6 +40,7 @@ bool counters_doubt_cpus(struct counters *counters)
 void counters_begin(struct counters *counters)
 {
     counters->epoch++;
+    sites_notice_resume(counters);
 }
 
 static void visit_group(struct counters *bank, struct group *group, uint64_t now_ns)
@@ -103,6 +104,7 @@ void counters_work(struct counters *counters)
     uint64_t now_ns = bank_now_ns(counters);
     uint64_t end_ns = now_ns + SLICE_NS;
 
+    sites_notice_resume(counters);
     /* When a CPU seems to have gone, the caller should look before anything is opened on it. */
     while (now_ns < end_ns && step(counters, now_ns) && !counters->cpus_in_doubt)
         now_ns = bank_now_ns(counters);
@@ -126,6 +128,7 @@ void counters_cpu_stopped(struct counters *counters, int cpu)
 
 static void enforce_yields(struct counters *bank)
 {
+    sites_notice_resume(bank);
     array_each (site, &bank->sites) {
         if (site->bundle->resource == RESOURCE_NONE)
             continue;

@@ -327,6 +327,28 @@ void site_recall_scouts(struct counters *bank, struct site *site)
     site->scouts.count = 0;
 }
 
+/*
+ * A suspend wipes the registers of the boot CPU and of the uncore, and Linux does not restore them.
+ * Their events look alive, but leap or drop at the next read and then may never count again.
+ */
+void sites_notice_resume(struct counters *bank)
+{
+    if (!bank->kernel)
+        return;
+    unsigned resumes = bank->kernel->resumes(bank->kernel);
+    if (resumes == bank->resumes)
+        return;
+    bank->resumes = resumes;
+    array_each (site, &bank->sites) {
+        site_recall_scouts(bank, site);
+        site_touch(bank, site);
+    }
+    for (struct group *group; (group = TAILQ_FIRST(&bank->groups));) {
+        group->health = HEALTH_BROKEN;
+        group_retire(bank, group, false);
+    }
+}
+
 /* Opens a second copy of the site in larger groups, beside those that count. */
 static void send_scouts(struct counters *bank, struct site *site)
 {

@@ -16,3 +16,5 @@ void site_retry(struct counters *bank, struct site *site);
 /* Somebody is watching, so whatever waits to be tried again should not wait long. */
 void site_hurry(struct counters *bank, struct site *site);
 void site_recall_scouts(struct counters *bank, struct site *site);
+/* Call before reading groups: after a suspend, it drops them all unread, to be opened again. */
+void sites_notice_resume(struct counters *bank);

@@ -4,12 +4,24 @@
 #include <limits.h>
 #include <time.h>
 
-uint64_t clock_now_ns(void)
+static uint64_t read_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
+int64_t clock_suspended_ns(void)
+{
+    uint64_t boot_ns = read_ns(CLOCK_BOOTTIME);
+
+    return (int64_t)(boot_ns - clock_now_ns());
 }
 
 int clock_timeout_ms(uint64_t deadline_ns)

@@ -11,12 +11,17 @@
 #include <linux/perf_event.h>
 #include <unistd.h>
 
+/* More than two readings of the clocks differ by, and less than any sleep. */
+#define SUSPEND_MIN_NS ((int64_t)(100 * MILLISECOND_NS))
+
 struct direct {
     struct kernel kernel;
     struct opener *opener;
     struct file_opener files;
     struct closer *closer;
     ARRAY(struct zone_counter) powercaps;
+    int64_t suspended_ns; /* the most that the clocks have shown */
+    unsigned resumes;
 };
 
 static struct direct *direct_of(struct kernel *kernel)
@@ -120,6 +125,17 @@ static uint64_t now_ns(struct kernel *kernel)
     return clock_now_ns();
 }
 
+static unsigned resumes(struct kernel *kernel)
+{
+    struct direct *direct = direct_of(kernel);
+    int64_t suspended_ns = clock_suspended_ns();
+
+    direct->resumes += suspended_ns > direct->suspended_ns + SUSPEND_MIN_NS;
+    if (suspended_ns > direct->suspended_ns)
+        direct->suspended_ns = suspended_ns;
+    return direct->resumes;
+}
+
 /* Reading tracefs takes the same mutex as closing a tracepoint. */
 static int open_file(void *context, const char *path)
 {
@@ -141,7 +157,9 @@ struct kernel *direct_kernel_new_with(struct opener *opener)
         .read = read_group,
         .close = close_event,
         .now_ns = now_ns,
+        .resumes = resumes,
     };
+    direct->suspended_ns = clock_suspended_ns();
     direct->opener = opener;
     direct->files = (struct file_opener){.open = open_file, .context = direct};
     direct->closer = closer_new();

@@ -41,4 +41,6 @@ struct kernel {
     /* `type` is the event's. A close that is slow in the kernel does not hold up the caller. */
     void (*close)(struct kernel *kernel, int fd, uint32_t type);
     uint64_t (*now_ns)(struct kernel *kernel);
+    /* Grows when the machine has been suspended since the last call. */
+    unsigned (*resumes)(struct kernel *kernel);
 };

@@ -61,3 +61,16 @@ void sim_set_online(struct sim *sim, int cpu, bool online)
             evict(sim, group);
     }
 }
+
+/* Every CPU but the first goes offline. No driver restores the registers that are left. */
+void sim_suspend(struct sim *sim)
+{
+    for (int cpu = 1; cpu < sim_cpus(sim); cpu++)
+        sim_set_online(sim, cpu, false);
+    for (struct group *group = sim->cpus.at[0].groups; group; group = group->cpu_next)
+        array_each (event, &group->events)
+            (*event)->wiped = (*event)->pmu->driver > DRIVER_TRACEPOINT;
+    for (int cpu = 1; cpu < sim_cpus(sim); cpu++)
+        sim_set_online(sim, cpu, true);
+    sim->resumes++;
+}

@@ -216,6 +216,41 @@ START_TEST(energy_moves_from_powercap_to_a_late_pmu_without_a_step)
 }
 END_TEST
 
+/* The first to touch the counters afterwards is a fetch, a timer, a reservation or a reload. */
+START_TEST(a_suspend_gives_no_leap_and_no_dead_counter)
+{
+    struct rig *rig = rig_running("spr", 4, NULL, NULL);
+    struct watch watches[] = {
+        watch_cpu(rig, "cpu.cycles", SIM_CYCLES, 0),
+        watch_cpu(rig, "cpu.cycles", SIM_CYCLES, 3),
+        watch_cpu(rig, "cpu.topdown.retiring", SIM_RETIRING, 0),
+        watch_code(rig, "cpu.aperf", "msr", 1, 0),
+        watch_socket(rig, "socket.memory.read_bytes", SIM_READ_BYTES, 0),
+    };
+
+    watch_for(watches, COUNT_OF(watches), SECONDS(5), SECONDS(1));
+    sim_suspend(rig->sim);
+    if (_i == 0)
+        assert_no_value(rig, "cpu.cycles", 0);
+    if (_i == 2) {
+        rig_yield(rig, "0", "");
+        rig_yield(rig, "", "");
+    }
+    if (_i == 3)
+        rig_reload(rig, "use slots memory base\nr1c2");
+    rig_run(rig, SECONDS(3));
+    watch_for(watches, COUNT_OF(watches), SECONDS(1), SECONDS(1));
+    for (size_t i = 0; i < COUNT_OF(watches); i++) {
+        ck_assert_double_le(watch_accuracy(&watches[i]), 1.01);
+        watch_restart(&watches[i]);
+    }
+    watch_for(watches, COUNT_OF(watches), SECONDS(5), SECONDS(1));
+    for (size_t i = 0; i < COUNT_OF(watches); i++)
+        assert_true_values(&watches[i], 0.01);
+    rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("hotplug");
@@ -232,6 +267,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, an_l3_complex_follows_its_own_cpus);
     tcase_add_test(cases, a_pmu_whose_module_loads_late_is_taken_up);
     tcase_add_test(cases, energy_moves_from_powercap_to_a_late_pmu_without_a_step);
+    tcase_add_loop_test(cases, a_suspend_gives_no_leap_and_no_dead_counter, 0, 4);
     suite_add_tcase(suite, cases);
     return suite;
 }

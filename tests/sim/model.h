@@ -101,6 +101,7 @@ struct event {
     uint64_t count;
     double seen;
     uint64_t timer_ns;
+    bool wiped;         /* its register lost power */
     bool started_blind; /* the hypervisor call that starts it failed */
 };
 
@@ -166,6 +167,7 @@ struct sim {
     ARRAY(struct sim_fault) faults;
     size_t descriptor_limit;
     uint64_t orders;
+    unsigned resumes;
     struct sim_totals totals;
 };
 

@@ -339,6 +339,11 @@ static uint64_t call_now_ns(struct kernel *kernel)
     return enter(kernel)->now_ns;
 }
 
+static unsigned call_resumes(struct kernel *kernel)
+{
+    return ((struct sim *)kernel)->resumes;
+}
+
 struct sim *sim_new(const struct sim_options *options)
 {
     struct sim *sim = alloc_zero(1, sizeof(*sim));
@@ -349,6 +354,7 @@ struct sim *sim_new(const struct sim_options *options)
         .read = call_read,
         .close = call_close,
         .now_ns = call_now_ns,
+        .resumes = call_resumes,
     };
     sim->load.level = 1;
     sim->now_ns = 100 * SECOND_NS;

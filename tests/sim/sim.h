@@ -29,6 +29,8 @@ int sim_cpus(const struct sim *sim);
 int sim_socket_of(const struct sim *sim, int cpu);
 bool sim_is_online(const struct sim *sim, int cpu);
 void sim_set_online(struct sim *sim, int cpu, bool online);
+/* Suspends to RAM and resumes, in no time on the monotonic clock and with no uevent. */
+void sim_suspend(struct sim *sim);
 /* Whether the PMUs that match a glob are registered. Unload only those that are not in use. */
 void sim_set_loaded(struct sim *sim, const char *pattern, bool loaded);
 /* An event of the named PMU, or of the CPU's core PMU if `name` is NULL. */

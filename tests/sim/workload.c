@@ -408,6 +408,9 @@ uint64_t workload_count(const struct sim *sim, struct event *event, bool hcall_f
     double count = event->rate.per_second *
                    (event->rate.clock ? (double)group->running_ns / 1e9 : group->work_s);
 
+    /* x86 starts a core counter at -2^47, so a register of 0 looks like that many counts. */
+    if (event->wiped)
+        return event->pmu->driver == DRIVER_CORE ? UINT64_C(1) << 47 : 0;
     if (driver_is_metric(event))
         return count_metric(event, count);
     if (event->pmu->driver == DRIVER_RAPL)

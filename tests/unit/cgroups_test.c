@@ -86,6 +86,12 @@ static uint64_t now_ns(struct kernel *self)
     return sim_now_ns(rig->sim);
 }
 
+static unsigned resumes(struct kernel *self)
+{
+    self = sim_kernel(rig->sim);
+    return self->resumes(self);
+}
+
 static void follow_plan(void *context)
 {
     (void)context;
@@ -120,7 +126,7 @@ static void settle(void)
 
 static void start(const char *config, size_t file_limit)
 {
-    kernel = (struct kernel){open_group, enable, read_group, close_event, now_ns};
+    kernel = (struct kernel){open_group, enable, read_group, close_event, now_ns, resumes};
     ck_assert_int_eq(fchdir(checkout), 0);
     rig = rig_new("power9", 2, NULL);
     rig->file_limit = file_limit;

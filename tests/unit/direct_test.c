@@ -10,9 +10,12 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
+#include <sched.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define ZONE "/sys/class/powercap/intel-rapl:a:1"
+#define NEW_TIME 0x80 /* CLONE_NEWTIME, which older C libraries lack */
 
 static const struct event_attr energy = {.type = PMU_TYPE_POWERCAP, .config = {0xa02}};
 static struct kernel *kernel;
@@ -175,6 +178,27 @@ START_TEST(freeing_the_closer_closes_everything)
 }
 END_TEST
 
+/* Moving into a time namespace puts the boot clock ahead of the monotonic one, as a suspend does.
+ */
+START_TEST(a_suspend_is_noticed_once)
+{
+    unsigned before = kernel->resumes(kernel);
+
+    clock_sleep_ns(150 * MILLISECOND_NS);
+    ck_assert_uint_eq(kernel->resumes(kernel), before);
+    ck_assert_int_eq(unshare(NEW_TIME), 0);
+    FILE *offsets = fopen("/proc/self/timens_offsets", "we");
+    ck_assert_ptr_nonnull(offsets);
+    fputs("monotonic 0 0\nboottime 5 0\n", offsets);
+    ck_assert_int_eq(fclose(offsets), 0);
+    int space = open("/proc/self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
+    ck_assert_int_eq(setns(space, NEW_TIME), 0);
+    close(space);
+    ck_assert_uint_eq(kernel->resumes(kernel), before + 1);
+    ck_assert_uint_eq(kernel->resumes(kernel), before + 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("direct");
@@ -191,5 +215,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_bad_energy_reading_is_an_error_and_loses_nothing);
     tcase_add_test(tests, a_power_limit_is_a_plain_reading);
     tcase_add_test(tests, powercap_counts_one_event_to_a_group_and_no_cgroup);
+    if (access("/proc/self/ns/time", F_OK) == 0)
+        tcase_add_test(tests, a_suspend_is_noticed_once);
+    else
+        puts("SKIP: direct_test: a suspend is noticed (the kernel has no time namespaces)");
     return suite;
 }
