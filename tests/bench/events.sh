@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # The benchmark's events. Each has an encoding of its own, since our agent opens equal ones once.
 
-modifiers=('' :u :k :mg :mh :u:mg :u:mh :k:mg :k:mh)
+# :mh alone is the default, so it makes no new encoding.
+modifiers=('' :u :k :mg :mg:mh :u:mg :u:mg:mh :k:mg :k:mg:mh)
 
 # tracepoints COUNT: quiet ones, so that counting them does not slow the benchmark down.
 tracepoints() {
