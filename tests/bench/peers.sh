@@ -27,7 +27,7 @@ cost_through_pmcd() {
     record_cost "$1" "$values" "(${cpus// /+})"
 }
 
-scrape_exporter() { curl -fsS -o "$scratch/scrape" "http://127.0.0.1:$exporter_port/metrics"; }
+scrape_exporter() { get -o "$scratch/scrape" "http://127.0.0.1:$exporter_port/metrics"; }
 
 # It also serves five software events that cannot be turned off; its cost is shared over those too.
 cost_of_exporter() {

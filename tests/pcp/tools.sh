@@ -8,6 +8,7 @@ ip link set lo up || exit 1
 
 . tests/lib.sh
 . tests/system/pmcd.sh
+. tests/system/pmproxy.sh
 
 # pmrep runs the first python3 on the path, and only the system's has PCP's modules.
 export PATH=/usr/bin:$PATH:$pmcd_binaries PMLOGGER_LOCAL=1 HOME=$scratch
@@ -28,19 +29,6 @@ serve_views() {
     cp -rL "$(system_setting PCP_VAR_DIR)/config/pmieconf/global" "$config/pmieconf"
 }
 
-# background LOG COMMAND...: runs until the test ends, or until `stop $!`.
-background() {
-    "${@:2}" </dev/null >"$1" 2>&1 &
-    at_exit stop $!
-}
-
-stop() {
-    jobs -p | grep -qx "$1" || return 0
-    kill "$1" 2>/dev/null
-    wait "$1" 2>/dev/null
-    return 0
-}
-
 # Sets $top to a new cgroup's name and $cgroups to its directory. Fails where cgroups cannot be counted.
 make_cgroups() {
     local mount
@@ -57,19 +45,6 @@ tick() {
     background /dev/null bash -c 'while :; do read -rt 0.02 <>"$1"; done' - "$scratch/tick.$ticks"
     echo $! >"$cgroups/$1/cgroup.procs"
 }
-
-# start_pmproxy [SETTING...]: sets $proxy to its URL. Each SETTING is a line of pmproxy.conf.
-start_pmproxy() {
-    local port
-    port=$(free_port)
-    proxy=http://127.0.0.1:$port
-    printf '%s\n' '[pmproxy]' 'secure.enabled = false' "$@" >"$scratch/pmproxy.conf"
-    background "$scratch/pmproxy.log" pmproxy -f -A -U root -l - -c "$scratch/pmproxy.conf" \
-        -i 127.0.0.1 -p "$port" -s "$scratch/pmproxy.socket"
-    wait_for 20 get "$proxy/series/ping" -o /dev/null --no-fail
-}
-
-get() { curl --noproxy '*' -fsS -m 20 "$@"; }
 
 # all_expected SCOPE... <RESULTS: each line of RESULTS is "SCOPE NAME VALUE". Every ratio that
 # ratios.expected has for these scopes must be there, with its value, and no other.
