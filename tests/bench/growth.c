@@ -67,12 +67,16 @@ static void reload(struct bench *bench)
     drain(bench);
 }
 
-static void hotplug(struct bench *bench)
+static void take_cpu_offline(struct bench *bench)
 {
-    for (int online = 0; online <= 1; online++) {
-        rig_set_online(bench->rig, 1, online, true);
-        drain(bench);
-    }
+    rig_set_online(bench->rig, 1, false, true);
+    drain(bench);
+}
+
+static void bring_cpu_online(struct bench *bench)
+{
+    rig_set_online(bench->rig, 1, true, true);
+    drain(bench);
 }
 
 static void fetch(struct bench *bench, size_t count)
@@ -115,9 +119,15 @@ static const struct {
     const char *name;
     void (*run)(struct bench *bench);
 } steps[] = {
-    {"planning, ms", plan}, {"fetch all, ms", fetch_all}, {"fetch one, ms", fetch_one},
-    {"labels, ms", label},  {"reload, ms", reload},       {"hotplug, ms", hotplug},
-    {"start-up, ms", NULL}, {"memory, KiB", NULL},
+    {"planning, ms", plan},
+    {"fetch all, ms", fetch_all},
+    {"fetch one, ms", fetch_one},
+    {"labels, ms", label},
+    {"reload, ms", reload},
+    {"CPU offline, ms", take_cpu_offline},
+    {"CPU online, ms", bring_cpu_online},
+    {"start-up, ms", NULL},
+    {"memory, KiB", NULL},
 };
 
 enum {
@@ -167,8 +177,8 @@ static void measure(int cpus, int events, double *figures)
     look_up_names(&bench, events);
     fetch_all(&bench);
     figures[MEMORY] = heap_kib() - before_kib;
-    for (size_t step = 0; step < START_UP; step++) {
-        for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < REPEATS; i++) {
+        for (size_t step = 0; step < START_UP; step++) {
             empty_caches();
             start_ms = cpu_ms();
             steps[step].run(&bench);
