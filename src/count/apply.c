@@ -10,7 +10,7 @@ enum {
     SPARE_GROUPS_MAX = 3
 };
 
-/* Gives the bank the new layout's cells. Those that it takes over become NULL in `old`. */
+/* Takes over the cells that the new layout still has. They become NULL in `old`. */
 static void take_cells(struct counters *bank, const struct layout *old_layout, struct cell ***old)
 {
     struct map by_key = {0};
@@ -25,18 +25,32 @@ static void take_cells(struct counters *bank, const struct layout *old_layout, s
         struct cell **cells = alloc_zero(counter->cpus->count, sizeof(struct cell *));
 
         bank->cells[counter->index] = cells;
+        if (!before || before->level != counter->level)
+            continue;
         for (size_t i = 0; i < counter->cpus->count; i++) {
-            int at = before && before->level == counter->level
-                         ? cpuset_find(before->cpus, counter->cpus->at[i])
-                         : -1;
+            int at = cpuset_find(before->cpus, counter->cpus->at[i]);
 
-            cells[i] = at < 0 ? alloc_zero(1, sizeof(struct cell)) : old[before->index][at];
-            cells[i]->level = counter->level;
-            if (at >= 0)
+            if (at >= 0) {
+                cells[i] = old[before->index][at];
                 old[before->index][at] = NULL;
+            }
         }
     }
     map_clear(&by_key);
+}
+
+/* A site's cells are made together, because most passes go site by site and miss the caches. */
+static void add_cells(struct counters *bank, const struct bundle *bundle, int cpu)
+{
+    array_each (member, &bundle->members) {
+        const struct counter *counter = member->counter;
+        struct cell **cell = &bank->cells[counter->index][cpuset_find(counter->cpus, cpu)];
+
+        if (!*cell) {
+            *cell = alloc_zero(1, sizeof(**cell));
+            (*cell)->level = counter->level;
+        }
+    }
 }
 
 static void drop_cells(const struct layout *layout, struct cell ***cells)
@@ -153,6 +167,9 @@ void counters_apply(struct counters *counters, const struct layout *layout,
     counters->changes++;
     bank_find_yielded_sockets(counters);
     take_cells(counters, old_layout, old_cells);
+    array_each (bundle, &layout->bundles)
+        cpuset_each (cpu, bundle->cpus)
+            add_cells(counters, bundle, cpu);
     ledgers_carry(counters, old_layout);
     make_sites(counters);
     drop_cells(old_layout, old_cells);
