@@ -67,12 +67,39 @@ static void prepare_lock_directory(const char *lock_path)
     free(copy);
 }
 
-/* PCP moves the old log aside, which root must not do to a device such as /dev/null. */
+/*
+ * PCP moves the old log aside, which root must not do to a device such as /dev/null, nor in a
+ * sticky directory, where anyone could take the name once it is free.
+ */
 static bool root_opens_log(const char *path)
 {
+    char *copy = text_copy(path);
+    struct stat info;
+    bool safe = (lstat(path, &info) < 0 || S_ISREG(info.st_mode)) && is_roots_alone(path) &&
+                trust_path(dirname(copy));
+
+    free(copy);
+    return safe;
+}
+
+/* Makes a new file in place of a regular one, in a directory that no planted link leads to. */
+static int replace_log(const char *path, int flags)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    char *copy = text_copy(path);
+    int directory = trust_open(dirname(copy), O_PATH | O_DIRECTORY, 0);
     struct stat info;
 
-    return (lstat(path, &info) < 0 || S_ISREG(info.st_mode)) && is_roots_alone(path);
+    free(copy);
+    if (directory < 0)
+        return directory;
+    if (fstatat(directory, name, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(info.st_mode))
+        unlinkat(directory, name, 0);
+    int fd = openat(directory, name, flags | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        fd = -errno;
+    close(directory);
+    return fd;
 }
 
 /*
@@ -81,18 +108,12 @@ static bool root_opens_log(const char *path)
  */
 static void open_log_as_root(const char *path)
 {
-    struct stat info;
-    int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC;
+    int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK;
+    int fd = trust_path(path) ? trust_open(path, flags, 0) : replace_log(path, flags);
 
-    if (!trust_path(path)) {
-        if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))
-            unlink(path);
-        flags |= O_CREAT | O_EXCL;
-    }
-    int fd = open(path, flags, 0644);
     if (fd < 0) {
         fprintf(stderr, PROGRAM ": cannot open the log %s: %s; name another with -l\n", path,
-                strerror(errno));
+                strerror(-fd));
         return;
     }
     dup2(fd, STDERR_FILENO);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,11 +22,18 @@ static void set_problem(struct record *record, char *problem)
     record->problem = problem;
 }
 
+/* Others can write the directory, and a link there must not make root copy one of its own files. */
+static int read_file(const char *path, char **text, size_t *size)
+{
+    return file_take(trust_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0), RECORD_SIZE_MAX, text,
+                     size);
+}
+
 static int read_ids(struct ids *ids, const char *path, enum ids_text *state)
 {
     char *text;
     size_t size;
-    int error = file_read(path, RECORD_SIZE_MAX, NULL, &text, &size);
+    int error = read_file(path, &text, &size);
 
     *state = error ? IDS_SOUND : ids_parse(ids, text, size);
     free(text);
@@ -110,7 +118,7 @@ static int keep_damaged(const char *path)
     char *kept = text_format("%s.damaged", path);
     char *text;
     size_t size;
-    int error = file_read(path, RECORD_SIZE_MAX, NULL, &text, &size);
+    int error = read_file(path, &text, &size);
 
     if (!error)
         error = write_file(kept, text, size, true);

@@ -3,8 +3,8 @@
 #include "agent/booking.h"
 #include "agent/notify.h"
 #include "kernel/clock.h"
+#include "kernel/trust.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,13 +16,11 @@
 
 int lockfile_create(const char *path)
 {
-    int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     mode_t mask = umask(0);
-    int fd = open(path, flags | O_CREAT, 0644);
-    int error = -errno;
+    int fd = trust_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CREAT, 0644);
 
     umask(mask);
-    return fd < 0 ? error : fd;
+    return fd;
 }
 
 int lockfile_watch(struct lockfile *lockfile, int fd, const char *path)

@@ -38,21 +38,26 @@ static int read_all(int fd, size_t limit, char **text, size_t *size)
     return 0;
 }
 
-int file_read(const char *path, size_t limit, const struct file_opener *opener, char **text,
-              size_t *size)
+int file_take(int fd, size_t limit, char **text, size_t *size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-
     *text = NULL;
-    if (fd < 0)
-        fd = -errno;
-    if (fd == -EACCES && opener && opener->open)
-        fd = opener->open(opener->context, path);
     if (fd < 0)
         return fd;
     int error = read_all(fd, limit, text, size);
     close(fd);
     return error;
+}
+
+int file_read(const char *path, size_t limit, const struct file_opener *opener, char **text,
+              size_t *size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    if (fd < 0)
+        fd = -errno;
+    if (fd == -EACCES && opener && opener->open)
+        fd = opener->open(opener->context, path);
+    return file_take(fd, limit, text, size);
 }
 
 const char *file_strerror(int error)

@@ -16,5 +16,7 @@ struct file_opener {
  */
 int file_read(const char *path, size_t limit, const struct file_opener *opener, char **text,
               size_t *size);
+/* The same for a descriptor, which it closes. A negative errno in its place is passed on. */
+int file_take(int fd, size_t limit, char **text, size_t *size);
 /* Words for what file_read() returned. */
 const char *file_strerror(int error);

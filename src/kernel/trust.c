@@ -1,9 +1,13 @@
 #include "kernel/trust.h"
 
+#include "base/text.h"
 #include "kernel/walk.h"
 
 #include <errno.h>
-#include <stddef.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static bool others_write(const struct stat *info)
 {
@@ -36,4 +40,37 @@ bool trust_path(const char *path)
     if (error)
         return error == -ENOENT;
     return stat(path, &info) == 0 && !(S_ISDIR(info.st_mode) && others_write(&info));
+}
+
+/* One name at a time, so that a link which appears after the check is not followed either. */
+int trust_open(const char *path, int flags, mode_t mode)
+{
+    int directory = AT_FDCWD;
+    size_t start = 0;
+
+    if (geteuid() != 0) {
+        int fd = open(path, flags | O_CLOEXEC, mode);
+
+        return fd < 0 ? -errno : fd;
+    }
+    for (;;) {
+        size_t end = start + strspn(path + start, "/");
+
+        end += strcspn(path + end, "/");
+        size_t next = end + strspn(path + end, "/");
+        char *so_far = text_copy_n(path, end);
+        int how =
+            (path[next] ? O_PATH | O_DIRECTORY : flags) | (trust_path(so_far) ? 0 : O_NOFOLLOW);
+        int fd = openat(directory, so_far + start, how | O_CLOEXEC, mode);
+
+        if (fd < 0)
+            fd = -errno;
+        free(so_far);
+        if (directory >= 0)
+            close(directory);
+        if (fd < 0 || !path[next])
+            return fd;
+        directory = fd;
+        start = next;
+    }
 }
