@@ -6,7 +6,6 @@
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 #define NODE_DIRECTORY "/sys/devices/system/node"
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define POWERCAP_DIRECTORY "/sys/class/powercap"
 
 struct capture {

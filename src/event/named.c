@@ -394,6 +394,14 @@ static int refuse_table(const struct named *named, struct query *query, const ch
     return -ENOENT;
 }
 
+int named_refuse_absent(struct query *query, const struct table *table, const char *text)
+{
+    return query_fail(query, -ENOTSUP,
+                      "'%s' cannot be resolved away from the captured machine: the libpfm here has "
+                      "no table %s",
+                      text, table->name);
+}
+
 int named_resolve_in(struct named *named, struct query *query, const char *name, const char *text)
 {
     const struct table *table = tables_find(&named->tables, name);
@@ -401,10 +409,7 @@ int named_resolve_in(struct named *named, struct query *query, const char *name,
     if (!table)
         return refuse_table(named, query, name);
     if (table->first_event < 0)
-        return query_fail(query, -ENOTSUP,
-                          "'%s' cannot be resolved away from the captured machine: the libpfm "
-                          "here has no table %s",
-                          text, table->name);
+        return named_refuse_absent(query, table, text);
     const struct table *listed = tables_first_box(&named->tables, table);
     const struct entry *entry = strchr(text, ',') ? NULL : find(named, text, listed);
     if (entry)

@@ -112,10 +112,7 @@ static int explain_unknown(struct resolver *resolver, struct query *query, const
                           text);
     error = tracepoint_explain(&resolver->tracepoints, query, text);
     if (error == QUERY_PASS && model && model->first_event < 0)
-        error = query_fail(query, -ENOTSUP,
-                           "'%s' cannot be resolved away from the captured machine: the libpfm "
-                           "here has no table %s",
-                           text, model->name);
+        error = named_refuse_absent(query, model, text);
     if (error == QUERY_PASS)
         error = query_fail(query, -ENOENT, "no event '%s'", text);
     if (!query->suggest || suggest(resolver, query, text) || error != -ENOENT)

@@ -22,8 +22,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
-
 struct known_pmu {
     uint64_t type;
     bool counts;

@@ -26,8 +26,7 @@ static void add_pmu_name(struct machine *machine)
     array_each (pmu, &machine->pmus) {
         if (pmu->class != PMU_CORE)
             continue;
-        char *name =
-            sysfs_read(machine->sysfs, "/sys/bus/event_source/devices/%s/caps/pmu_name", pmu->name);
+        char *name = sysfs_read(machine->sysfs, PMU_DIRECTORY "/%s/caps/pmu_name", pmu->name);
         if (name)
             array_add(&machine->traits, (struct machine_trait){"pmu_name", name});
         return;

@@ -5,6 +5,8 @@
 #include "base/cpuset.h"
 #include "base/sysfs.h"
 
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
 enum pmu_class {
     PMU_SOFTWARE,
     PMU_TRACEPOINT,

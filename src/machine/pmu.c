@@ -4,8 +4,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
-
 /* PMUs whose files do not show their class. */
 static const struct {
     const char *pattern;
