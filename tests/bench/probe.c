@@ -1,10 +1,11 @@
 /*
- * probe [-n FETCHES] [-w MILLISECONDS] [-c CLIENTS] [-s PMCD_PID] [-p PID]... ROOT PATTERN
+ * probe [-n FETCHES] [-w MILLISECONDS] [-c CLIENTS] [-p PID]... ROOT PATTERN
+ * probe -s PMCD_PID METRIC | -r NEW_FILE FILE METRIC
  *
  * Fetches the metrics under ROOT that match PATTERN from the local pmcd, and prints: the values in
  * one fetch, the microseconds that a fetch takes, and the CPU microseconds per fetch of each -p.
- * With -s, sends pmcd SIGHUP, so that it starts the agent, and prints the microseconds until the
- * metric ROOT has a value above 0.
+ * -s sends pmcd SIGHUP, so that it starts the agent, and -r renames a configuration into place.
+ * Both print the microseconds until METRIC has a value above 0.
  */
 #include "base/array.h"
 
@@ -125,11 +126,14 @@ static bool is_counting(const char *name)
     return atom.ll > 0;
 }
 
-static void time_start(pid_t pmcd, const char *name)
+static void time_first_value(int option, char **operands)
 {
+    const char *name = operands[option == 's' ? 1 : 2];
     double start_us = now_us(CLOCK_MONOTONIC);
+    int status = option == 's' ? kill((pid_t)strtol(operands[0], NULL, 10), SIGHUP)
+                               : rename(operands[0], operands[1]);
 
-    must(kill(pmcd, SIGHUP), "SIGHUP");
+    must(status < 0 ? -errno : 0, operands[0]);
     while (!is_counting(name)) {
         must(now_us(CLOCK_MONOTONIC) - start_us > 6e7 ? PM_ERR_TIMEOUT : 0, name);
         usleep(500);
@@ -157,28 +161,30 @@ static void time_fetches(struct probe *probe, const char *root)
 int main(int argc, char **argv)
 {
     static struct probe probe = {.fetches = 1, .clients = 1};
-    pid_t pmcd = 0;
+    int action = 0;
     clockid_t clock;
 
-    for (int option; (option = getopt(argc, argv, "n:w:c:s:p:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "n:w:c:p:sr")) != -1;) {
         must(option == '?' ? -EINVAL : 0, "options");
+        if (option == 's' || option == 'r') {
+            action = option;
+            continue;
+        }
         long number = strtol(optarg, NULL, 10);
         if (option == 'p') {
             must(-clock_getcpuclockid((pid_t)number, &clock), optarg);
             array_add(&probe.clocks, clock);
-        } else if (option == 's') {
-            pmcd = (pid_t)number;
         } else {
             *(option == 'n'   ? &probe.fetches
               : option == 'w' ? &probe.wait_ms
                               : &probe.clients) = number;
         }
     }
-    must(optind + 2 == argc ? 0 : -EINVAL, "operands");
-    probe.pattern = argv[optind + 1];
+    must(argc - optind == (action == 'r' ? 3 : 2) ? 0 : -EINVAL, "operands");
     must(pmNewContext(PM_CONTEXT_HOST, "local:"), "pmcd");
-    if (pmcd)
-        time_start(pmcd, argv[optind]);
+    probe.pattern = argv[optind + 1];
+    if (action)
+        time_first_value(action, argv + optind);
     else
         time_fetches(&probe, argv[optind]);
     return EXIT_SUCCESS;
