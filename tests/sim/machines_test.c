@@ -40,7 +40,7 @@ static const struct model {
     {"power9", FLOPS, NULL},
     {"power10", FLOPS, NULL},
     {"power9-lpar", FLOPS, NULL},
-    {"power9-powernv", FLOPS, NULL},
+    {"power9-powernv", FLOPS | BYTES, NULL},
     {"neoverse-n1", ONLY_IPC, NULL},
     {"neoverse-v2", FLOPS, NULL},
 };

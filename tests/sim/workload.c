@@ -236,6 +236,10 @@ static double uncore_rate(const struct sim *sim, const struct event *event, int 
     if (direction)
         return rates[direction == 'r' ? SIM_READ_BYTES : SIM_WRITE_BYTES] * lines /
                (boxes(sim, event->pmu, cpu) * (sim->two_subchannels ? 2 : 1));
+    /* Two controllers have two ports each, which count once for 256 lines. */
+    if (text_starts(name, "nest_mcs"))
+        return rates[(event->code - 0x118) & 0x10 ? SIM_WRITE_BYTES : SIM_READ_BYTES] * lines / 4 /
+               256;
     if (strcmp(name, "amd_l3") == 0 && event->code == (sim->core <= CORE_ZEN2 ? 0x106 : 0x104))
         return l3_misses(sim, event->pmu, cpu);
     if (strcmp(name, "amd_df") == 0 && sim->core <= CORE_ZEN3 &&
