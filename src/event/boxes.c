@@ -103,9 +103,14 @@ static int explain_cores(struct query *query)
 int boxes_explain(struct query *query, const char *name)
 {
     const struct machine *machine = query->machine;
+    const struct pmu *idle = machine_pmu(machine, name);
     struct nearest nearest = {.wrong = name};
 
-    if (machine_pmu(machine, name))
+    if (idle && pmu_name_counts(idle->name))
+        return query_fail(query, -ENODEV,
+                          "%s has no online CPU on this machine; put the line in a section [%s]",
+                          idle->name, idle->name);
+    if (idle)
         return query_fail(query, -EINVAL, "%s is for sampling or tracing, and has no counters",
                           name);
     if (!machine_core_pmu_count(machine) &&

@@ -117,11 +117,10 @@ static const struct pmu *ask_libpfm(const struct machine *machine, const struct 
 
 static const struct pmu *find_core_pmu(const struct machine *machine, const struct table *table)
 {
-    if (ends_with(table->name, "_grt"))
-        return machine_pmu(machine, "cpu_atom");
-    if (machine_core_pmu(machine))
-        return machine_core_pmu(machine);
-    const struct pmu *pmu = pmu_of_type(machine, PERF_TYPE_RAW);
+    const struct pmu *pmu = ends_with(table->name, "_grt")
+                                ? machine_pmu(machine, "cpu_atom")
+                                : machine_core_pmu(machine) ?: pmu_of_type(machine, PERF_TYPE_RAW);
+
     return pmu && pmu->class == PMU_CORE ? pmu : NULL;
 }
 

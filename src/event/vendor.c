@@ -140,7 +140,7 @@ static const struct unit *find_unit(struct reading *reading, const char *name)
 
     /* Intel's files for a hybrid CPU have no Unit, and are named for the core: ..._gracemont_core.
      */
-    if (!name && machine_core_pmu_count(vendor->machine) > 1) {
+    if (!name && machine_pmu(vendor->machine, "cpu_atom")) {
         if (strstr(base_name(reading->file), "mont_core"))
             name = "cpu_atom";
         else if (strstr(base_name(reading->file), "cove_core"))

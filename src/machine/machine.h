@@ -14,7 +14,7 @@ enum pmu_class {
     PMU_PER_CPU,  /* any other without a cpumask, such as msr */
     PMU_SHARED,   /* has a cpumask: uncore, power, hv_24x7 */
     PMU_POWERCAP, /* the powercap zones, presented as a shared PMU named powercap */
-    PMU_NONE,     /* cannot count for us: breakpoints, probes, trace and sampling units */
+    PMU_NONE,     /* breakpoints, probes, trace and sampling units; a core PMU with no CPU */
 };
 
 /*
@@ -115,7 +115,7 @@ const char *machine_why_no_pmu(const struct machine *machine);
 /* NULL if this machine has no such trait. */
 const char *machine_trait(const struct machine *machine, const char *key);
 
-/* False for the names of PMU_NONE. */
+/* False for breakpoints, probes, trace and sampling units. */
 bool pmu_name_counts(const char *name);
 bool pmu_is_shared(const struct pmu *pmu);
 /* The position in pmu->cpus of the instance of a shared PMU that covers a CPU, or -1. */

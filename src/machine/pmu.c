@@ -81,6 +81,9 @@ static void read_placement(struct pmu *pmu, const struct machine *machine,
             cpuset_add_all(&listed, &earlier->cpus);
         cpuset_keep(&listed, &machine->present);
         cpuset_add_all(&pmu->cpus, has_cpus ? &listed : &machine->present);
+        /* The kernel registers cpu_atom even on an Alder Lake or Raptor Lake without E-cores. */
+        if (pmu->class == PMU_CORE && !pmu->cpus.count)
+            pmu->class = PMU_NONE;
     }
     cpuset_clear(&mask);
     cpuset_clear(&listed);
