@@ -214,7 +214,16 @@ static size_t take_statement(struct reader *reader, const struct line *lines, si
     return length;
 }
 
-static void take_header(struct reader *reader, char *text)
+/* How many lines the header that starts on the first one takes; just one if it is never closed. */
+static size_t header_length(const struct line *lines, size_t count)
+{
+    for (size_t i = 0; i < count && (i == 0 || !strchr(lines[i].text, '[')); i++)
+        if (strchr(lines[i].text, ']'))
+            return i + 1;
+    return 1;
+}
+
+static void start_section(struct reader *reader, char *text)
 {
     /* Published files rely on [] doing nothing at all. */
     if (*text == '[' && strcmp(text + 1 + strspn(text + 1, " "), "]") == 0)
@@ -225,6 +234,21 @@ static void take_header(struct reader *reader, char *text)
     reader->skipping = true;
     diag_note(reader->parser->diags, reader->where,
               "the lines under this header are ignored until it is corrected");
+}
+
+/* Takes the header that starts on the first line, and returns how many lines it had. */
+static size_t take_header(struct reader *reader, const struct line *lines, size_t count)
+{
+    size_t length = header_length(lines, count);
+    struct strings parts = {0};
+
+    for (size_t i = 0; i < length; i++)
+        strings_add(&parts, lines[i].text);
+    char *text = strings_join(&parts, " ");
+    start_section(reader, text);
+    free(text);
+    strings_clear(&parts);
+    return length;
 }
 
 void statements_parse(struct reader *reader, char *text)
@@ -238,7 +262,7 @@ void statements_parse(struct reader *reader, char *text)
     for (size_t at = 0; at < list.count && !reader->parser->stopped;) {
         reader->where.line = list.at[at].number;
         if (is_header(list.at[at].text))
-            take_header(reader, list.at[at++].text);
+            at += take_header(reader, &list.at[at], list.count - at);
         else
             at += take_statement(reader, &list.at[at], list.count - at);
     }

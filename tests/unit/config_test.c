@@ -297,6 +297,14 @@ START_TEST(of_two_choices_of_cpus_the_last_holds_as_in_the_stock_agent)
 }
 END_TEST
 
+START_TEST(a_header_may_run_over_several_lines)
+{
+    parse("[snbep snbep_unc_imc0 # cores\n\n  snbep_unc_imc1\n]\na\n[b\nc]\nd\n");
+    assert_clean();
+    ck_assert_str_eq(tree(), "[machine snbep snbep_unc_imc0 snbep_unc_imc1] a[machine b c] d");
+}
+END_TEST
+
 static const char *const broken_headers[] = {
     "[skx",       "skx]",          "[[skx]]",        "[skx] cs",     "[,]",
     "[x:drived]", "[a b:derived]", "[dynamic perf]", "[f:family x]", "[:set]",
@@ -550,6 +558,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, each_form_of_the_grammar_gives_its_tree, 0, COUNT_OF(good));
     tcase_add_test(cases, of_two_choices_of_cpus_the_last_holds_as_in_the_stock_agent);
     tcase_add_loop_test(cases, a_bad_line_costs_that_line_and_says_why, 0, COUNT_OF(bad));
+    tcase_add_test(cases, a_header_may_run_over_several_lines);
     tcase_add_loop_test(cases, the_lines_of_a_broken_header_go_nowhere, 0,
                         COUNT_OF(broken_headers));
     tcase_add_test(cases, a_family_holds_its_facts);
