@@ -92,8 +92,12 @@ void cpuset_add(struct cpuset *set, int cpu)
 
 void cpuset_add_all(struct cpuset *set, const struct cpuset *more)
 {
-    cpuset_each (cpu, more)
-        cpuset_add(set, cpu);
+    cpuset_each (cpu, more) {
+        if (!set->count || set->at[set->count - 1] < cpu)
+            array_add(set, cpu);
+        else
+            cpuset_add(set, cpu);
+    }
 }
 
 static void filter(struct cpuset *set, const struct cpuset *other, bool wanted)

@@ -22,30 +22,33 @@ static size_t fold(const char *name, char folded[FOLDED_MAX])
     return length;
 }
 
-/* Levenshtein distance, or more than `bound` as soon as that is certain. */
+/*
+ * How many letters must be added, dropped, changed or swapped with a neighbour; or more than
+ * `bound` as soon as that is certain.
+ */
 static size_t edits(const char *a, size_t a_length, const char *b, size_t b_length, size_t bound)
 {
-    size_t row[FOLDED_MAX];
+    size_t rows[3][FOLDED_MAX];
 
     if (MAX(a_length, b_length) - MIN(a_length, b_length) > bound)
         return bound + 1;
     for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
+        rows[0][j] = j;
     for (size_t i = 1; i <= a_length; i++) {
-        size_t diagonal = row[0];
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i - 1) % 3];
         size_t least = row[0] = i;
 
         for (size_t j = 1; j <= b_length; j++) {
-            size_t best = MIN(diagonal + (a[i - 1] != b[j - 1]), MIN(row[j], row[j - 1]) + 1);
-
-            diagonal = row[j];
-            row[j] = best;
-            least = MIN(least, best);
+            row[j] = MIN(above[j - 1] + (a[i - 1] != b[j - 1]), MIN(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = MIN(row[j], rows[(i - 2) % 3][j - 2] + 1);
+            least = MIN(least, row[j]);
         }
         if (least > bound)
             return least;
     }
-    return row[b_length];
+    return rows[a_length % 3][b_length];
 }
 
 void nearest_offer_as(struct nearest *nearest, const char *name, const char *spelling)
@@ -54,7 +57,7 @@ void nearest_offer_as(struct nearest *nearest, const char *name, const char *spe
     char right[FOLDED_MAX];
     size_t wrong_length = fold(nearest->wrong, wrong);
     size_t right_length = fold(name, right);
-    size_t bound = 1 + wrong_length / 3;
+    size_t bound = (wrong_length + 2) / 3;
     size_t distance = edits(wrong, wrong_length, right, right_length, bound);
 
     if (distance > bound) {

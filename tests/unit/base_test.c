@@ -100,6 +100,17 @@ START_TEST(the_nearest_names_come_first)
 }
 END_TEST
 
+START_TEST(a_short_name_is_near_only_by_one_slip)
+{
+    struct nearest nearest = {.wrong = "cup"};
+
+    nearest_offer(&nearest, "cs");
+    nearest_offer(&nearest, "cpu");
+    nearest_offer(&nearest, "rap");
+    assert_text(nearest_finish(&nearest), "; did you mean 'cpu'?");
+}
+END_TEST
+
 START_TEST(diagnostics_are_single_lines_and_bounded)
 {
     struct diags diags = {0};
@@ -144,6 +155,7 @@ Suite *test_suite(void)
     tcase_add_test(all, a_map_keeps_every_key_as_it_grows);
     tcase_add_test(all, numbers_are_whole_texts_and_never_octal);
     tcase_add_test(all, the_nearest_names_come_first);
+    tcase_add_test(all, a_short_name_is_near_only_by_one_slip);
     tcase_add_test(all, diagnostics_are_single_lines_and_bounded);
     tcase_add_test(all, only_regular_files_within_the_limit_are_read);
     suite_add_tcase(suite, all);
