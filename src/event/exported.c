@@ -224,10 +224,10 @@ static int take_term(struct query *query, const struct parts *parts, const struc
 
     if (!(*term)[length] && (parts->dotted || !terms_format(pmu, *term)))
         return refuse_name(query, parts, pmu, *term);
-    if (query_word_is(*term, length, "name"))
+    /* 'perf list --details' gives each event a period, which changes no count. */
+    if (query_word_is(*term, length, "name") || query_word_is(*term, length, "period") ||
+        query_word_is(*term, length, "freq"))
         return 0;
-    if (query_word_is(*term, length, "period") || query_word_is(*term, length, "freq"))
-        return filter_refuse_sampling(query, *term);
     if (find_term(&parts->terms, *term) != term || find_term(query->request->parameters, *term))
         return query_fail(query, -EINVAL, "the term '%.*s' is given twice", (int)length, *term);
     return terms_set_text(query, pmu, *term, fields);

@@ -369,6 +369,15 @@ void generic_suggest(struct nearest *nearest)
     for (size_t i = 0; i < CACHE_EVENTS; i++)
         if (cache_event_at(i, &event))
             nearest_offer(nearest, cache_name(&event, name));
+    /* perf takes CACHE-misses for the misses of loads. */
+    for (size_t i = 0; i < COUNT_OF(caches); i++) {
+        char brief[CACHE_NAME_MAX];
+
+        event = (struct cache_event){.cache = i, .miss = 1};
+        snprintf(brief, sizeof(brief), "%s-misses", caches[i].name);
+        if (!find(brief, strlen(brief)))
+            nearest_offer_as(nearest, brief, cache_name(&event, name));
+    }
 }
 
 void generic_suggest_software(struct nearest *nearest, const char *prefix, const char *suffix)

@@ -141,6 +141,13 @@ static bool masks_have(const struct libpfm_masks *masks, const char *word)
     return false;
 }
 
+static void append_modifiers(struct query *query, const struct libpfm_masks *modifiers)
+{
+    array_each (modifier, modifiers)
+        text_append(&query->resolution->why, "%s%s",
+                    modifier == modifiers->at ? "; its modifiers are " : ", ", modifier->name);
+}
+
 static void append_masks(struct query *query, const char *event, const struct libpfm_masks *masks)
 {
     enum {
@@ -155,7 +162,7 @@ static void append_masks(struct query *query, const char *event, const struct li
 }
 
 static void explain_word(struct query *query, const struct entry *entry, const char *word,
-                         const struct libpfm_masks *masks)
+                         const struct libpfm_masks *masks, const struct libpfm_masks *modifiers)
 {
     struct nearest nearest = {.wrong = word};
 
@@ -165,6 +172,10 @@ static void explain_word(struct query *query, const struct entry *entry, const c
         return;
     }
     query_fail(query, -ENOENT, "%s has no mask or modifier '%s'", entry->name, word);
+    if (strchr(word, '=')) {
+        append_modifiers(query, modifiers);
+        return;
+    }
     array_each (mask, masks) {
         char *spelling = text_format("%s:%s", entry->name, mask->name);
 
@@ -189,7 +200,7 @@ static void explain_words(struct query *query, const struct entry *entry, const 
 
         if (!masks_have(masks, *word) && !masks_have(&modifiers, *word) &&
             !(filter.named & FILTER_SIDES) && filter.cpu < 0) {
-            explain_word(query, entry, *word, masks);
+            explain_word(query, entry, *word, masks, &modifiers);
             break;
         }
     }

@@ -98,13 +98,29 @@ static bool suggest(struct resolver *resolver, struct query *query, const char *
     return any;
 }
 
+/* TABLE:EVENT would otherwise be taken for a tracepoint. */
+static bool lacks_a_colon(const struct resolver *resolver, const char *text)
+{
+    size_t length = strcspn(text, ":");
+    char *head = text_copy_n(text, length);
+    bool is_table = strcasecmp(head, "perf") == 0 ||
+                    (tables_find(named_tables(resolver->named), head) && !energy_is_table(head));
+
+    free(head);
+    return is_table && text[length] && text[length + 1] != ':';
+}
+
 static int explain_unknown(struct resolver *resolver, struct query *query, const char *text)
 {
     const struct table *model = tables_model(named_tables(resolver->named));
+    const char *typed = query->request->spelling;
     int error = exported_explain_dotted(query, text);
 
     if (error != QUERY_PASS)
         return error;
+    if (lacks_a_colon(resolver, typed))
+        return query_fail(query, -ENOENT, "no event '%s'; did you mean '%.*s:%s'?", typed,
+                          (int)strcspn(typed, ":"), typed, strchr(typed, ':'));
     if (strpbrk(text, "*?["))
         return query_fail(query, -ENOENT,
                           "no event '%s'; wildcards work only in a PMU's name, so write a line for "
@@ -114,7 +130,7 @@ static int explain_unknown(struct resolver *resolver, struct query *query, const
     if (error == QUERY_PASS && model && model->first_event < 0)
         error = named_refuse_absent(query, model, text);
     if (error == QUERY_PASS)
-        error = query_fail(query, -ENOENT, "no event '%s'", text);
+        error = query_fail(query, -ENOENT, "no event '%s'", typed);
     if (!query->suggest || suggest(resolver, query, text) || error != -ENOENT)
         return error;
     if (!machine_core_pmu_count(resolver->machine))

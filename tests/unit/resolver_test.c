@@ -56,7 +56,6 @@ START_TEST(sampling_modifiers_are_refused)
 {
     trial_start(trial_skylake, "", "skx");
     assert_refused("cycles:pp", -EINVAL, "sampling");
-    assert_refused("cpu/event=1,period=10/", -EINVAL, "sampling");
     assert_refused("BR_INST_RETIRED:ALL_BRANCHES:precise=1", -EINVAL, "sampling");
 }
 END_TEST
@@ -64,6 +63,7 @@ END_TEST
 START_TEST(a_period_changes_no_count_and_is_passed_over)
 {
     trial_start(trial_skylake, "", "skx");
+    assert_resolves("cpu/event=0xc4,period=0x61a89,umask=0x20/", "cpu 4:0x20c4");
     assert_resolves("cs:period=10", "software 1:0x3 -hG");
     assert_resolves("UNHALTED_CORE_CYCLES:freq=10", "cpu 4:0x3c -G");
 }
@@ -357,6 +357,11 @@ START_TEST(wrong_names_get_the_nearest_right_ones)
     assert_refused("skxx::L1D:REPLACEMENT", -ENOENT, "did you mean 'skx'");
     assert_refused("skx::BACLEAR", -ENOENT, "did you mean 'BACLEARS'");
     assert_refused("cas_count_read", -ENOENT, "did you mean 'uncore_imc_*/cas_count_read/'");
+    assert_refused("dTLB-misses", -ENOENT, "did you mean 'dTLB-load-misses'");
+    assert_refused("skx:L1D:REPLACEMENT", -ENOENT, "did you mean 'skx::L1D:REPLACEMENT'?");
+    assert_refused("perf:cycles", -ENOENT, "did you mean 'perf::cycles'?");
+    assert_refused("perf::BACLEARS", -ENOENT, "no event 'perf::BACLEARS'; did you mean 'BACLEARS'");
+    assert_refused("L1D:REPLACEMENT:cmask=1", -ENOENT, "its modifiers are k, u, e, i, c");
     assert_refused("RAPL:PAKAGE_ENERGY", -ENOENT, "did you mean 'RAPL:PACKAGE_ENERGY'");
     trial.request.quick = true;
     ck_assert_ptr_null(strstr(trial_resolve("instrucions"), "did you mean"));
