@@ -1,9 +1,22 @@
 #include "cli/common.h"
 
 #include "base/array.h"
+#include "base/cpuset.h"
 
 #include <errno.h>
 #include <string.h>
+
+/* No kernel lists such CPUs, but a machine file may. */
+static bool has_too_many_cpus(const struct sysfs *sysfs, const char *list_name)
+{
+    char *list = sysfs_read(sysfs, "/sys/devices/system/cpu/%s", list_name);
+    struct cpuset cpus = {0};
+    bool too_many = list && cpuset_parse(&cpus, list) == -ERANGE;
+
+    cpuset_clear(&cpus);
+    free(list);
+    return too_many;
+}
 
 struct sysfs *cli_open_machine(const struct command_options *options)
 {
@@ -11,6 +24,12 @@ struct sysfs *cli_open_machine(const struct command_options *options)
     struct sysfs *sysfs =
         options->machine_path ? sysfs_load(options->machine_path, &diags) : sysfs_new(NULL);
 
+    if (sysfs && (has_too_many_cpus(sysfs, "present") || has_too_many_cpus(sysfs, "online"))) {
+        diag_error(&diags, (struct place){.file = options->machine_path},
+                   "a machine can have at most %d CPUs, numbered from 0", CPU_LIMIT);
+        sysfs_free(sysfs);
+        sysfs = NULL;
+    }
     array_each (diag, &diags)
         fprintf(stderr, "pmdaperfevent: %s\n", diag->text);
     diags_clear(&diags);
