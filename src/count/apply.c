@@ -145,7 +145,13 @@ static void sort_groups(struct counters *bank)
         if (group->stale)
             continue;
         first->site->kept++;
-        group->fits = first->site->bundle->modelled && !first->site->bundle->multiplexed;
+        bool fits = first->site->bundle->modelled && !first->site->bundle->multiplexed;
+        /* Its turns may change, and one scale must not span the time before and the time after. */
+        if (group->lane && !(group->fits && fits)) {
+            group->check_ns = 0;
+            bank_wake(bank, 0);
+        }
+        group->fits = fits;
         group_trim(bank, group);
     }
 }

@@ -17,6 +17,7 @@ struct cell {
     uint64_t mark;         /* the raw count there */
     uint64_t raw;          /* the kernel's count at the last read */
     struct tally before;   /* from earlier groups */
+    uint64_t covered_ns;   /* the time that its counts in earlier groups stand for */
     uint64_t closed_ns;    /* how long it has been closed since it was first opened */
     uint64_t closed_at_ns; /* 0 until then */
     int error;             /* the errno of the last attempt to open or read, or 0 */

@@ -6,6 +6,8 @@
 
 /* An enabled time that stands still for this long belongs to a CPU that has been offline. */
 #define STILL_NS (20 * MILLISECOND_NS)
+/* A cgroup that was locked out and then fell idle is taken to be locked out for this long. */
+#define LOCKED_OUT_NS (60 * SECOND_NS)
 /*
  * AMD's memory controllers stop counting at 2^48, which takes days or weeks, and only a new event
  * starts from 0 again. From Linux 6.16 the driver resets them itself.
@@ -72,10 +74,19 @@ bool group_is_worn(const struct group *group)
     return false;
 }
 
+/* While a cgroup is idle nothing shows whether the other tool has gone. */
+static bool is_locked_out(const struct group *group)
+{
+    return group->dry_ns && group->dry_ns > group_patience_ns(group) &&
+           group->read_ns < group->alive_ns + LOCKED_OUT_NS;
+}
+
 static enum state state_of(const struct group *group)
 {
     if (group->health != HEALTH_GOOD)
         return group->error ? STATE_FAILED : STATE_OFFLINE;
+    if (is_locked_out(group))
+        return STATE_STARVED;
     if (group->meter.phase == PHASE_NEW)
         return group->unverified ? STATE_OPENING : STATE_COUNTING;
     if (group->meter.phase != PHASE_RUNNING)
@@ -97,7 +108,7 @@ static void judge(struct counters *bank, struct group *group)
     if (phase != PHASE_NEW || group->health != HEALTH_GOOD)
         mark_verified(bank, group);
     enum state state = state_of(group);
-    if (phase == PHASE_NEW && group->health == HEALTH_GOOD && group->meter.last.enabled_ns)
+    if (phase == PHASE_NEW && state == STATE_COUNTING && group->meter.last.enabled_ns)
         state = STATE_OPENING;
     bool newly_starved = phase == PHASE_STARVED && !group->starved;
     group->starved = phase == PHASE_STARVED;
@@ -208,6 +219,7 @@ static bool went_back(const struct group *group, const uint64_t *words)
 
 static void advance_cells(struct group *group, const uint64_t *words, struct step step)
 {
+    cell_advance(&group->clock, words[READ_RUNNING_NS], &group->meter, step);
     for (size_t i = 0; i < group->count; i++)
         if (group->seats[i].cell)
             cell_advance(group->seats[i].cell, words[READ_COUNTS + i], &group->meter, step);
@@ -289,6 +301,10 @@ static bool read_once(struct counters *bank, struct group *group)
     } else {
         uint64_t advanced_ns = words[READ_ENABLED_NS] - enabled_ns;
 
+        if (bank->cgroup_fd >= 0)
+            group->dry_ns = words[READ_RUNNING_NS] == group->meter.last.running_ns
+                                ? group->dry_ns + advanced_ns
+                                : 0;
         take_in(group, words);
         if (group->health == HEALTH_GOOD && bank->cgroup_fd < 0 &&
             advanced_ns + STILL_NS / 4 + elapsed_ns / 500 < elapsed_ns) {
@@ -324,6 +340,10 @@ struct cell *group_cell(const struct group *group)
 
 static void release_seat(struct group *group, struct seat *seat)
 {
+    struct cell clock = group->clock;
+
+    cell_rebase(&clock, 0, &group->meter);
+    seat->cell->covered_ns += clock.total;
     cell_leave(seat->cell, &group->meter, group->alive_ns);
     seat->cell = NULL;
 }

@@ -20,10 +20,12 @@ struct group {
     TAILQ_ENTRY(group) link;
     struct lane *lane; /* NULL if it uses no counters */
     struct meter meter;
+    struct cell clock; /* its running time, scaled like a count: the time that its counts cover */
     uint64_t epoch;
     uint64_t read_ns;  /* when it was last read */
     uint64_t alive_ns; /* when its enabled time was last seen to move */
     uint64_t check_ns; /* when to read it unasked */
+    uint64_t dry_ns;   /* how long a cgroup has run since this group last did */
     int cpu;           /* its site's */
     int error;
     unsigned period_s;
@@ -58,6 +60,11 @@ static inline void group_refresh(struct counters *bank, struct group *group)
         group_read(bank, group);
 }
 uint64_t group_patience_ns(const struct group *group);
+/* How much time the cell's total stands for, whether counted or scaled for. */
+static inline uint64_t cell_covered_ns(const struct cell *cell)
+{
+    return cell->covered_ns + (cell->group ? cell->group->clock.total : 0);
+}
 /* When it next needs a visit. */
 uint64_t group_due_ns(const struct group *group);
 /* Whether a new group must take over before one of its counters saturates. */

@@ -4,10 +4,12 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct link {
     struct cell *cell;
-    uint64_t seen; /* the cell's total when it was last added in */
+    uint64_t seen;    /* the cell's total when it was last added in */
+    uint64_t seen_ns; /* and the time that it covered */
     double weight;
 };
 
@@ -98,9 +100,45 @@ static bool refresh(struct counters *bank, const struct point *point)
     return known;
 }
 
+static bool subtracts(const struct series *series)
+{
+    array_each (term, &series->terms)
+        if (term->weight < 0)
+            return !series->level;
+    return false;
+}
+
+/*
+ * A difference holds only over time that all of its terms cover. Returns that time since the point
+ * was last settled, or NEVER_NS if they differ by no more than the wait for a turn.
+ */
+static uint64_t common_ns(const struct point *point)
+{
+    uint64_t least_ns = NEVER_NS;
+    uint64_t most_ns = 0;
+    uint64_t slack_ns = 0;
+
+    for (const struct link *link = point->links; link < point->links + point->count; link++) {
+        uint64_t covered_ns = cell_covered_ns(link->cell) - link->seen_ns;
+
+        least_ns = MIN(least_ns, covered_ns);
+        most_ns = MAX(most_ns, covered_ns);
+        if (link->cell->group)
+            slack_ns = MAX(slack_ns, group_patience_ns(link->cell->group));
+    }
+    return most_ns - least_ns > slack_ns ? least_ns : NEVER_NS;
+}
+
+static void catch_up(struct link *link)
+{
+    link->seen = link->cell->total;
+    link->seen_ns = cell_covered_ns(link->cell);
+}
+
 static void settle(struct point *point, const struct series *series)
 {
     struct balance *balance = &point->balance;
+    uint64_t span_ns = subtracts(series) ? common_ns(point) : NEVER_NS;
 
     if (series->level) {
         balance->whole = 0;
@@ -108,12 +146,14 @@ static void settle(struct point *point, const struct series *series)
     }
     for (struct link *link = point->links; link < point->links + point->count; link++) {
         uint64_t growth = link->cell->total - (series->level ? 0 : link->seen);
+        uint64_t covered_ns = cell_covered_ns(link->cell) - link->seen_ns;
+        double part = covered_ns > span_ns ? (double)span_ns / (double)covered_ns : 1;
 
-        link->seen = link->cell->total;
+        catch_up(link);
         if (link->weight == 1 && point->count == 1 && !series->real)
             balance->whole += growth;
         else
-            balance->fraction += link->weight * (double)growth;
+            balance->fraction += link->weight * part * (double)growth;
     }
     if (!series->real && balance->fraction >= 1) {
         double whole = floor(fmod(balance->fraction, 0x1p64));
@@ -255,10 +295,12 @@ bool counters_socket_sum(struct counters *counters, const struct series *series,
     for (struct point *point = ledger->points; point < ledger->points + ledger->count; point++) {
         if (!in_socket(machine, point->balance.cpu, socket))
             continue;
-        if (refresh(counters, point))
+        if (refresh(counters, point)) {
             known++;
-        else
-            unknown += site_bar(counters, point->links->cell->site) != STATE_OFFLINE;
+        } else if (site_bar(counters, point->links->cell->site) != STATE_OFFLINE) {
+            unknown++;
+            continue;
+        }
         settle(point, series);
         *sum += (double)point->balance.whole + point->balance.fraction;
     }
@@ -323,7 +365,7 @@ static void resume(struct counters *bank, struct ledger *ledger, struct point *p
         point->balance = *earlier;
     read_cells(bank, point);
     for (size_t i = 0; i < point->count; i++)
-        point->links[i].seen = point->links[i].cell->total;
+        catch_up(&point->links[i]);
     carry_tally(point, UINT64_MAX);
 }
 
@@ -397,6 +439,9 @@ void ledgers_carry(struct counters *bank, const struct layout *old_layout)
         char *key = bank->named_ledgers.count && (*series)->terms.count ? key_of(*series) : NULL;
         struct ledger *ledger = key ? map_get_text(&bank->named_ledgers, key) : NULL;
 
+        /* A new difference starts from now, as some of its terms may have a long past. */
+        if (!ledger && subtracts(*series) && only_grows(*series))
+            ledger = alloc_zero(1, sizeof(*ledger));
         if (ledger) {
             relink(bank, ledger, ledger->leaving, *series);
             ledger->leaving = NULL;

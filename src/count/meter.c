@@ -9,6 +9,8 @@
 #define SLIVER_NS MILLISECOND_NS
 /* Running for less than this part of its own fair share is starvation, whoever the cause. */
 #define LEAST_SHARE (1.0 / 32)
+/* With this much of its own fair share, a group takes turns with no other tool. */
+#define FULL_SHARE 0.98
 /* Turns are not quite even. */
 #define TURN_SLACK 0.8
 
@@ -100,6 +102,8 @@ static struct step estimate(struct meter *meter, struct times now, uint64_t pati
         meter->share = meter->foreign_share = 1;
     if (share < 1 && span.running_ns < WINDOW_NS)
         return (struct step){0};
+    if (meter->groups > 1 && share * meter->groups >= FULL_SHARE)
+        meter->foreign_share = 1;
     meter->window = now;
     return (struct step){.commit = true};
 }
@@ -117,7 +121,7 @@ static struct step look_again(struct meter *meter, struct times now, uint64_t pa
     if (share * meter->groups < LEAST_SHARE)
         return give_up_window(meter, now, PHASE_STARVED);
     meter->share = share;
-    meter->foreign_share = share * meter->groups < 0.98 ? share : 1;
+    meter->foreign_share = share * meter->groups < FULL_SHARE ? share : 1;
     if (meter->foreign_share < 1 && explained(meter, since(meter->window, now), patience_ns))
         return estimate(meter, now, patience_ns);
     return give_up_window(meter, now, PHASE_RUNNING);

@@ -143,6 +143,7 @@ static void hand_over(struct counters *bank, struct site *site, struct attempt *
         if (old) {
             group_refresh(bank, old);
             warm = old->state <= STATE_MULTIPLEXED || (old->state == STATE_OPENING && cell->warm);
+            group->dry_ns = MAX(group->dry_ns, old->dry_ns);
             group_release(old, cell);
             if (!group_cell(old))
                 group_retire(bank, old, old->lane != NULL);

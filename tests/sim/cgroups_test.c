@@ -195,6 +195,29 @@ START_TEST(withheld_counters_have_no_values_and_leave_the_software_events)
 }
 END_TEST
 
+START_TEST(a_cgroup_that_is_locked_out_whenever_it_runs_has_no_value_in_between)
+{
+    struct rig *rig = rig_running("spr", 2, NULL, SECTION);
+    int cgroup_fd = start_cgroup(rig);
+
+    rig_pin(rig, 1, 8);
+    for (int burst = 0; burst < 30; burst++) {
+        run_cgroup(rig, cgroup_fd, 1, _i ? MS(300) : MS(20), SIM_CLOCK);
+        for (int fetch = 0; fetch < 5; fetch++) {
+            rig_run(rig, SECONDS(1));
+            double value = cgroup_sum(rig, "branch_misses");
+            require(burst < 6 || isnan(value), "it is %g after %d bursts", value, burst);
+        }
+    }
+    rig_dismiss(rig);
+    if (_i)
+        rig_run(rig, SECONDS(60));
+    double truth = _i ? 0 : run_cgroup(rig, cgroup_fd, 1, MS(20), SIM_BRANCH_MISSES);
+    assert_near(rig, cgroup_sum(rig, "branch_misses"), truth, 0.01);
+    rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cgroups");
@@ -210,6 +233,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_cgroup_that_shares_counters_with_another_tool_is_scaled);
     tcase_add_test(cases, a_cgroup_counts_again_on_a_cpu_that_came_back);
     tcase_add_test(cases, withheld_counters_have_no_values_and_leave_the_software_events);
+    tcase_add_loop_test(cases, a_cgroup_that_is_locked_out_whenever_it_runs_has_no_value_in_between,
+                        0, 2);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -426,6 +426,50 @@ START_TEST(the_reason_starts_with_what_gives_the_state)
 }
 END_TEST
 
+/* What is subtracted can be starved while the rest counts on, and the other way round. */
+START_TEST(a_difference_neither_leaps_nor_freezes_after_one_term_was_starved)
+{
+    static const char *const configs[][2] = {
+        {"cpu.topdown.backend_bound", "use topdown"},
+        {"derived.d",
+         "cpu/config=0xc0/ name=a\ncpu/config=0xc5/ name=b\n[d:derived]\na 1.0\nb -1.0"},
+        {"cpu.d", "metric d cpu count D.\nuse d\n[d:set]\nd = 9 * cpu/config=0xc2,umask=2/ - "
+                  "cpu/config=0xc0/"},
+    };
+    const char *title = configs[_i / 2][0];
+    uint64_t interval_ns = _i % 2 ? SECONDS(1) : MS(10);
+    struct rig *rig = rig_running("skx", 2, NO_SMT NO_WATCHDOG, configs[_i / 2][1]);
+    struct watch both[] = {watch_cpu(rig, title, SIM_CYCLES, 0),
+                           watch_cpu(rig, title, SIM_CYCLES, 1)};
+
+    rig_pin(rig, 1, 8);
+    watch_for(both, 2, SECONDS(30), interval_ns);
+    rig_dismiss(rig);
+    watch_for(both, 2, SECONDS(30), interval_ns);
+    assert_near(rig, watch_accuracy(&both[1]), watch_accuracy(&both[0]) / 2, 0.02);
+    rig_free(rig);
+}
+END_TEST
+
+START_TEST(a_tool_that_has_left_is_no_excuse_for_a_later_starvation)
+{
+    struct rig *rig = rig_counting("power9", 2, NULL, _i ? 8 : 4);
+
+    rig_compete(rig, 1, 6, 4);
+    rig_poll(rig, SECONDS(30), SECONDS(10));
+    rig_dismiss(rig);
+    rig_poll(rig, SECONDS(30), SECONDS(10));
+    struct watch watch = watch_event(rig, 0, 1);
+    rig_pin(rig, 1, 4);
+    rig_run(rig, SECONDS(30));
+    rig_dismiss(rig);
+    rig_run(rig, SECONDS(30));
+    ck_assert(watch_until_valued(&watch, SECONDS(2)));
+    assert_near(rig, watch_accuracy(&watch), 0.5, 0.05);
+    rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("contention");
@@ -457,6 +501,9 @@ Suite *test_suite(void)
     tcase_add_test(cases, the_reason_starts_with_what_gives_the_state);
     tcase_add_test(cases, nothing_starts_during_a_reservation);
     tcase_add_loop_test(cases, short_reservations_are_not_filled_in, 0, 2);
+    tcase_add_loop_test(cases, a_difference_neither_leaps_nor_freezes_after_one_term_was_starved, 0,
+                        6);
+    tcase_add_loop_test(cases, a_tool_that_has_left_is_no_excuse_for_a_later_starvation, 0, 2);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -191,6 +191,45 @@ START_TEST(a_reload_near_the_open_file_limit_loses_no_event)
 }
 END_TEST
 
+START_TEST(a_new_difference_starts_from_now_though_one_term_has_long_been_counting)
+{
+    struct rig *rig = rig_running("zen4", 2, NULL, "cpu/event=0xc1/ name=retired_ops");
+
+    rig_run(rig, SECONDS(1000));
+    sim_set_load(rig->sim, &(struct sim_load){.level = 0.1});
+    rig_reload(rig, "use topdown\ncpu/event=0xc1/ name=retired_ops");
+    rig_run(rig, SECONDS(10));
+    struct watch watch = watch_cpu(rig, "cpu.topdown.bad_speculation", SIM_BAD_SPECULATION, 1);
+    watch_for(&watch, 1, SECONDS(10), SECONDS(1));
+    assert_true_values(&watch, 0.01);
+    rig_free(rig);
+}
+END_TEST
+
+/* The first four events are the same group throughout. The load falls while they take turns. */
+START_TEST(multiplexing_that_starts_or_ends_between_two_fetches_is_scaled_by_itself)
+{
+    struct rig *rig = rig_counting("power9", 2, NULL, 4);
+    struct watch watch = watch_event(rig, 0, 1);
+    char *few = rig_events(4);
+    char *many = rig_events(12);
+
+    rig_run(rig, SECONDS(20));
+    rig_reload(rig, many);
+    sim_set_load(rig->sim, &(struct sim_load){.level = 0.2});
+    rig_run(rig, SECONDS(20));
+    if (_i) {
+        rig_reload(rig, few);
+        sim_set_load(rig->sim, &(struct sim_load){.level = 1});
+    }
+    watch_for(&watch, 1, SECONDS(20), SECONDS(20));
+    assert_true_values(&watch, 0.01);
+    free(few);
+    free(many);
+    rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("reload");
@@ -206,6 +245,9 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_derived_metric_whose_weights_change_does_not_step);
     tcase_add_test(cases, a_missing_file_leaves_the_plan_running);
     tcase_add_test(cases, a_reload_near_the_open_file_limit_loses_no_event);
+    tcase_add_test(cases, a_new_difference_starts_from_now_though_one_term_has_long_been_counting);
+    tcase_add_loop_test(
+        cases, multiplexing_that_starts_or_ends_between_two_fetches_is_scaled_by_itself, 0, 2);
     suite_add_tcase(suite, cases);
     return suite;
 }
