@@ -22,5 +22,5 @@ static inline void *array_grow(void *items, size_t count, size_t size)
 
 /* Loops with `item` pointing at each element. */
 #define array_each(item, array)                                                                    \
-    for (__typeof__((array)->at + 0)(item) = (array)->at;                                          \
+    for (__typeof__(*(array)->at) *(item) = (array)->at;                                           \
          (item) && (item) < (array)->at + (array)->count; (item)++)
