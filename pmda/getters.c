@@ -251,3 +251,9 @@ bool get_cgroup_refused(struct query *query, size_t at, pmAtomValue *value)
     (void)at;
     return give_count(value, cgroups ? cgroups_refused(cgroups) : 0);
 }
+
+bool get_ratio_withheld(struct query *query, size_t at, pmAtomValue *value)
+{
+    (void)at;
+    return give_count(value, query->ratios_withheld);
+}

@@ -12,4 +12,4 @@ getter get_event_counting, get_event_state, get_event_reason, get_event_cpus, ge
 getter get_config_loads, get_config_failed_loads, get_config_errors, get_config_message;
 getter get_pmu_type, get_pmu_events, get_pmu_cpus;
 getter get_reservation_count, get_reservation_total, get_reservation_holder;
-getter get_cgroup_count, get_cgroup_refused;
+getter get_cgroup_count, get_cgroup_refused, get_ratio_withheld;

@@ -289,6 +289,16 @@ const struct metric metric_table[] = {
      .help = "A section's limit or the open-file limit is in the way. "
              "perfevent.status.config.messages says which.",
      .get = get_cgroup_refused},
+    /* pmcd would list an empty dynamic root as a metric, so this one has to exist. */
+    {.name = "ratio.withheld",
+     .number = PMDA_PMID(0, 60),
+     .type = PM_TYPE_U32,
+     .semantics = PM_SEM_INSTANT,
+     .summary =
+         "1 if the ratios per CPU, socket and cgroup are left out; list perfevent.ratio for them",
+     .help = "They are left out for a client that has listed all of perfevent, because a pmlogger "
+             "that records them floods its log.",
+     .get = get_ratio_withheld},
     {.name = NULL},
 };
 

@@ -11,6 +11,7 @@ struct query {
     const struct binding *binding; /* NULL for a fixed name */
     bool interrupted; /* a reservation is in force, or one has ended and this client was not told */
     bool told;        /* set by the getter that tells it */
+    bool ratios_withheld;
 };
 
 /* The parts of a descriptor that come from the id's shape and not from the row. */

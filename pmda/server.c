@@ -4,6 +4,7 @@
 #include "pmda/help.h"
 #include "pmda/labels.h"
 #include "pmda/pmns.h"
+#include "pmda/ratios.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 struct client {
     bool known;
     uint64_t reservations_ended; /* that it has been told of, or that were before its time */
+    struct listings listings;
 };
 
 struct server {
@@ -110,6 +112,7 @@ static int on_fetch(int count, pmID *pmids, pmdaResult **result, pmdaExt *ext)
         .exports = &server->exports,
         .interrupted = client->reservations_ended != ended ||
                        (reservations && reservations_count(reservations) > 0),
+        .ratios_withheld = ratios_withheld(client->listings),
     };
 
     *result = fetcher_run(server->fetcher, &query, pmids, (size_t)count);
@@ -230,9 +233,12 @@ static int on_pmid(const char *name, pmID *pmid, pmdaExt *ext)
     struct server *server = enter(ext);
     struct leaf leaf = pmns_find(&server->exports, name);
 
-    if (!leaf.metric)
+    if (leaf.metric)
+        *pmid = leaf_pmid(leaf, server->domain);
+    else if (ratios_withheld(client_of(server, ext)->listings) && ratios_has_instances(name))
+        *pmid = pmID_build(server->domain, 1, 1023); /* which no metric has */
+    else
         return PM_ERR_NAME;
-    *pmid = leaf_pmid(leaf, server->domain);
     return 0;
 }
 
@@ -267,10 +273,12 @@ static int on_name(pmID pmid, char ***packed, pmdaExt *ext)
 
 static int on_children(const char *name, int traverse, char ***packed, int **kinds, pmdaExt *ext)
 {
-    const struct exports *exports = &enter(ext)->exports;
+    struct server *server = enter(ext);
     struct strings names = {0};
 
-    if (!(traverse ? pmns_below : pmns_children)(exports, name, &names))
+    if (traverse)
+        ratios_note_listing(&client_of(server, ext)->listings, name);
+    if (!(traverse ? pmns_below : pmns_children)(&server->exports, name, &names))
         return PM_ERR_NAME;
     *kinds = names.count ? alloc_zero(names.count, sizeof(int)) : NULL;
     for (size_t i = 0; i < names.count; i++) {
