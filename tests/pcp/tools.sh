@@ -13,6 +13,7 @@ ip link set lo up || exit 1
 # pmrep runs the first python3 on the path, and only the system's has PCP's modules.
 export PATH=/usr/bin:$PATH:$pmcd_binaries PMLOGGER_LOCAL=1 HOME=$scratch
 views=$PWD/pmda/views
+pcp_version=$(system_setting PCP_VERSION)
 known="include $PWD/tests/pcp/known.conf\n"
 cpus=$(getconf _NPROCESSORS_ONLN)
 sockets=$(sort -u /sys/devices/system/cpu/cpu*/topology/physical_package_id | wc -l)
@@ -22,12 +23,17 @@ serve_views() {
     serve "$@" || return
     local config=$pmcd_dir/var/config
     mkdir -p "$pmcd_dir/etc/pmrep" "$config"/{pmlogconf,pmieconf}/perfevent
-    cp "$views"/derived/* "$config/derived"
+    awk -v version="$pcp_version" -f pmda/install/guard.awk "$views/derived/perfevent.conf" \
+        >"$config/derived/perfevent.conf"
     cp "$views"/pmrep/* "$pmcd_dir/etc/pmrep"
     cp "$views"/pmlogconf/* "$config/pmlogconf/perfevent"
     cp "$views"/pmieconf/* "$config/pmieconf/perfevent"
     cp -rL "$(system_setting PCP_VAR_DIR)/config/pmieconf/global" "$config/pmieconf"
 }
+
+# PCP 5.2's pmrep reads no file but its own unless told.
+view_file=()
+[[ $pcp_version != 5.[012].* ]] || view_file=(-c "$views/pmrep/perfevent.conf")
 
 # Sets $top to a new cgroup's name and $cgroups to its directory. Fails where cgroups cannot be counted.
 make_cgroups() {
@@ -89,9 +95,9 @@ last_ratios() {
         NR == 1 { gsub(/"|perfevent\.ratio\./, ""); split($0, names) }
         END {
             for (i = 2; i <= NF; i++) {
-                sub(/-.*/, "", names[i])
+                sub(/[-[].*/, "", names[i])
                 sub(/\./, " ", names[i])
-                if ($i != "")
+                if ($i != "" && names[i] != "withheld")
                     print names[i], $i
             }
         }'
