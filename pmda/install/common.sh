@@ -33,15 +33,21 @@ log=$PCP_LOG_DIR/pmcd/perfevent.log
 #   removed    the agent was unregistered on purpose, so a package upgrade leaves it off
 state=$PCP_VAR_DIR/config/pmdaperfevent
 
-# PCP's log directories belong to its user, so root does not follow paths in them.
+# PCP's log directories belong to its user, so root does not follow paths in them. That user could take
+# the command over, so it gets neither the terminal nor the lock.
 as_pcp() {
-    setpriv --reuid "$PCP_USER" --regid "$PCP_GROUP" --clear-groups "$@"
+    setsid -w setpriv --reuid "$PCP_USER" --regid "$PCP_GROUP" --clear-groups "$@" </dev/null 9<&-
 }
 
-# Checks for root, takes the lock on descriptor 9 and makes $work.
+# Checks for root and that nobody else controls PCP's files, takes the lock on descriptor 9 and makes $work.
 begin() {
+    local path
     [[ $prefix != "$here" ]] || die "run the script at the top of the checkout instead of this one"
     ((EUID == 0)) || die "this needs root: run it with sudo"
+    for path in "$state" "$stock_dir" "$PCP_VAR_DIR/pmns" "$PCP_PMCDCONF_PATH"; do
+        is_trusted "$path" || die "users other than root could redirect $path; see namei -l $path"
+    done
+    await_pmcd_setup
     exec 9<"${PCP_PMCDCONF_PATH%/*}"
     flock -w 120 9 || die "another Install or Remove is still running"
     work=$(mktemp -d)

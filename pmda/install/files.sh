@@ -6,11 +6,16 @@ journal=()
 refused_dir=''
 declare -A placed=()
 
-# is_trusted PATH: nobody but its owners can redirect PATH, and PCP's user is none of them.
+# is_trusted PATH: only root can redirect PATH, or make the part of it that is missing.
+# Debian gives /usr/local to the group staff, which its policy equates with root.
 is_trusted() {
-    { namei -l "$1" 2>/dev/null || true; } | awk -v user="$PCP_USER" -v group="$PCP_GROUP" '
-        $1 ~ /^[dl]/ && $2 == user { exit 1 }
-        $1 ~ /^d.......w[^t]/ || ($1 ~ /^d....w...[^t]/ && $3 == group) { exit 1 }'
+    { namei -l "$1" 2>/dev/null || true; } | awk '
+        $1 ~ /^[-dl][-r][-w]/ {
+            shared = $1 ~ /^d.......w/ || ($1 ~ /^d....w/ && $3 != "root" && $3 != "staff")
+            if ($2 != "root" || (shared && $1 !~ /^.........[tT]/))
+                unsafe = 1
+        }
+        END { exit unsafe || shared }'
 }
 
 # remember PATH: call before changing a file or a whole directory.
@@ -49,6 +54,8 @@ put() {
     make_dir "${2%/*}"
     discard "$2"
     cp -RP "$1" "$2"
+    # Under SELinux a new file has its directory's label, which pmcd may not be allowed to run.
+    restorecon -R "$2" &>/dev/null || true
 }
 
 checksum() {

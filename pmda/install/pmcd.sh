@@ -12,6 +12,16 @@ has_systemd() {
     [[ -d /run/systemd/system ]]
 }
 
+# pmcd's start script goes on in the background, installing other agents and so editing pmcd.conf.
+# It sets PMDA_SETUP_RUNNING for those Install scripts, of which this may be one.
+await_pmcd_setup() {
+    local deadline=$((SECONDS + 120))
+    while [[ ! ${PMDA_SETUP_RUNNING:-} ]] && ((SECONDS < deadline)) &&
+        pgrep --ns $$ --nslist pid -u root -f '^/[a-z/]*sh /[^ ]*/pmcd (re)?start' >/dev/null; do
+        sleep 0.1
+    done
+}
+
 start_pmcd() {
     echo "Starting pmcd, $(has_systemd && echo with systemd || echo on loopback only) ..."
     started_pmcd=true
@@ -23,6 +33,7 @@ start_pmcd() {
         env -u PCP_DERIVED_CONFIG -u LC_ALL PMDA_SETUP_RUNNING=yes PMCD_WAIT_TIMEOUT="${PMCD_WAIT_TIMEOUT:-20}" \
             PCP_PMCDOPTIONS_PATH="$work/pmcd.options" setsid -w "$PCP_RC_DIR/pmcd" start
     fi </dev/null 9<&- &>"$work/output" || true
+    await_pmcd_setup
     pmcd_is_up || die_with "$work/output" "pmcd did not start; see $PCP_LOG_DIR/pmcd/pmcd.log"
 }
 

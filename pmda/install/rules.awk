@@ -2,9 +2,11 @@
 # Each input is the output of `pminfo -mdf` on that agent.
 #
 # The stock agent has an instance domain per event and numbers instances by position; ours are shared
-# and numbered by CPU. pmlogrewrite (6.0.3) shapes the rules in two ways:
+# and numbered by CPU. pmlogrewrite shapes the rules in three ways:
 #   - Of several domains moved to one, a single list of instances survives. So only those with the
 #     longest list move; a metric on a subset of it is pointed at the result.
+#   - From 6.3 on it gives a metric the instance changes of the first rule that involves its old or
+#     its new domain. So the rules for those subsets come first.
 #   - It applies "inst A -> B" and "inst B -> C" one after the other to the same value.
 # An event that this leaves no faithful rule for keeps its identifiers, under another name. So
 # does one that was never counted, since an archive has no instance domain for it that could move.
@@ -91,11 +93,6 @@ function retired_name(name) {
     return name
 }
 
-function print_indom(indom, clauses) {
-    if (!printed[indom]++)
-        print "indom " indom " {" clauses " }"
-}
-
 function print_rules(name,    from, to, id, changes, clauses, cpu) {
     from = old_indom[name]
     to = new_indom[name]
@@ -109,20 +106,23 @@ function print_rules(name,    from, to, id, changes, clauses, cpu) {
             (size[from] ? "" : " # never counted")
     } else if (size[from] == size[widest[to]]) {
         print "metric " id " {" changes " }"
-        print_indom(from, " indom -> " to renumbering(from))
+        if (!printed[from]++)
+            moves = moves "indom " from " { indom -> " to renumbering(from) " }\n"
     } else {
         print "metric " id " {" changes " indom -> " to " }"
         # pmlogrewrite allows that only if an instance changes in the domain left behind.
         cpu = "cpu" cpu_at[from, positions[from, 1]]
         clauses = renumbering(from)
-        print_indom(from, clauses != "" ? clauses : " iname \"" cpu "\" -> \"" cpu " stock\"")
+        if (!printed[from]++)
+            print "indom " from " {" (clauses != "" ? clauses : " iname \"" cpu "\" -> \"" cpu " stock\"") " }"
     }
 }
 
 END {
     print "# Gives archives of the stock perfevent agent the identifiers of pmdaperfevent, so that they merge."
     print "# These rules fit the events and CPUs that the stock agent counted here when they were written."
-    print "# The file can be deleted once the day of the change has been merged."
+    print "# They can garble any other archive of that agent, so on the second night the file is set aside"
+    print "# under the same name with a dot before it."
     for (n = 1; n <= name_count; n++) {
         from = old_indom[names[n]]
         to = new_indom[names[n]]
@@ -133,4 +133,5 @@ END {
     for (n = 1; n <= name_count; n++)
         if (old_indom[names[n]] != "" && new_indom[names[n]] != "")
             print_rules(names[n])
+    printf "%s", moves
 }

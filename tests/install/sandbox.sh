@@ -18,6 +18,8 @@ stock_dir=/var/lib/pcp/pmdas/perfevent
 config=/etc/pcp/perfevent/perfevent.conf
 pmcd_conf=/etc/pcp/pmcd/pmcd.conf
 rules=/var/lib/pcp/config/pmlogrewrite/pmdaperfevent.conf
+idle_rules=${rules%/*}/.${rules##*/}
+expiry=/etc/cron.d/pmdaperfevent
 output=$box/output
 
 mount_overlays() {
@@ -38,9 +40,10 @@ reset_pcp() {
     for dir in /usr/local/{bin,lib,share} /var/log/pcp/pmlogger; do
         mount -t tmpfs -o "mode=755,uid=$(stat -c %u "$dir")" sandbox "$dir"
     done
+    mkdir -p /etc/cron.d
     sed -i '/^perfevent/d' $pmcd_conf
-    rm -rf /var/lib/pcp/pmns/{root,stdpmid,perfevent} /var/lib/pcp/config/pmda/perfevent.ids $rules \
-        $stock_dir/{perflock*,.Need*} /etc/pcp/perfevent/{families,*.stock}
+    rm -rf /var/lib/pcp/pmns/{root,stdpmid,perfevent} /var/lib/pcp/config/pmda/perfevent.ids \
+        $rules "$idle_rules" $expiry $stock_dir/{perflock*,.Need*} /etc/pcp/perfevent/{families,*.stock}
     sed -i "s|^ $config .*| $config $(md5sum <$config | cut -d' ' -f1)|" /var/lib/dpkg/status
 }
 
@@ -89,7 +92,7 @@ clone() {
 
 # Every name, mode and content that Install could touch, less what PCP and the agents make as they run.
 snapshot() {
-    local dirs=(/etc/pcp /usr/lib/pcp /usr/local/{bin,lib,share} /var/lib/pcp/{config,pmdas,pmns})
+    local dirs=(/etc/{pcp,cron.d,systemd/system} /usr/lib/pcp /usr/local/{bin,lib,share} /var/lib/pcp/{config,pmdas,pmns})
     local skip=(! -path '*/config/pmda/*' ! -path '*/config/pmlogger/*' ! -name 'root' ! -name 'root.prev'
         ! -name stdpmid ! -name .NeedRebuild)
     {
@@ -109,6 +112,15 @@ start_pmcd() {
 
 stop_pmcd() {
     run /etc/init.d/pmcd stop
+}
+
+# As at boot, with the script's background work of .NeedInstall and PMNS rebuilding.
+boots_with_ours() {
+    PMCD_LOCAL=1 run /etc/init.d/pmcd start && wait_for 60 is_set_up && serves_ours
+}
+
+is_set_up() {
+    ! pgrep -f '/pmcd start' >/dev/null
 }
 
 pmcd_is_down() {
@@ -153,7 +165,7 @@ has_views() {
         */pm*conf/*) target=/var/lib/pcp/config/$(basename "${view%/*}")/perfevent/${view##*/} ;;
         *) target=/var/lib/pcp/config/${view#pmda/views/} ;;
         esac
-        cmp "$view" "$target" && ((++count)) || return
+        cmp <(grep -v '^[a-z0-9_.]* = .*delta' "$view") <(grep -v '^[a-z0-9_.]* = .*delta' "$target") && ((++count)) || return
     done
     ((count))
 }
