@@ -126,6 +126,7 @@ static void detach(int parent, bool keep_streams)
 
 static int take_signals(bool has_command, sigset_t *before)
 {
+    struct sigaction hangup;
     sigset_t signals;
 
     sigemptyset(&signals);
@@ -133,6 +134,9 @@ static int take_signals(bool has_command, sigset_t *before)
         sigaddset(&signals, passed_signals[i]);
     if (has_command)
         sigaddset(&signals, SIGCHLD);
+    /* A blocked signal is queued even if it is ignored, which would defeat nohup. */
+    if (!has_command && sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&signals, SIGHUP);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, before);
 
