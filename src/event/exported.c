@@ -304,8 +304,7 @@ int exported_resolve_slashed(const struct vendor *vendor, struct query *query, c
     char *terms = text_copy_n(open + 1, (size_t)(close - open - 1));
     strings_split(&parts.terms, terms, ", \t");
     free(terms);
-    int error = close[1] == ':' ? filter_parse(query, close + 1, &filter)
-                                : filter_parse_letters(query, close + 1, &filter);
+    int error = filter_parse(query, close + 1, &filter);
     if (!error)
         error = add_parts(query, &parts);
     parts_clear(&parts);

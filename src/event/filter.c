@@ -102,12 +102,6 @@ int filter_parse(struct query *query, const char *text, struct filter *filter)
     return error;
 }
 
-int filter_parse_letters(struct query *query, const char *text, struct filter *filter)
-{
-    *filter = (struct filter){.cpu = -1};
-    return take_letters(query, text, filter);
-}
-
 char *filter_spell_out(const char *letters)
 {
     char *words = NULL;

@@ -19,8 +19,6 @@ enum {
 
 /* Reads modifiers separated by ':' or '.'. Each may also be a run of perf's letters. */
 int filter_parse(struct query *query, const char *text, struct filter *filter);
-/* Reads perf's letters alone, in which H is the host and h the hypervisor. */
-int filter_parse_letters(struct query *query, const char *text, struct filter *filter);
 /* Picks the modifiers out of a libpfm spelling, passing over masks and whatever else it holds. */
 struct filter filter_scan(const char *text);
 /* The bits to exclude. `usual` applies where the spelling is silent, unless it is in a set. */

@@ -166,8 +166,9 @@ static void explain_word(struct query *query, const struct entry *entry, const c
 {
     struct nearest nearest = {.wrong = word};
 
-    /* libpfm does not know these on an event that cannot be sampled precisely. */
-    if (query_after(word, "precise") || query_after(word, "hw_smpl")) {
+    /* libpfm never knows perf's p, nor its own words on an event with no precise sampling. */
+    if (query_after(word, "precise") || query_after(word, "hw_smpl") ||
+        (strchr(word, 'p') && !word[strspn(word, "ukp")])) {
         filter_refuse_sampling(query, word);
         return;
     }

@@ -56,6 +56,7 @@ START_TEST(sampling_modifiers_are_refused)
 {
     trial_start(trial_skylake, "", "skx");
     assert_refused("cycles:pp", -EINVAL, "sampling");
+    ck_assert_ptr_nonnull(strstr(trial_resolve("INST_RETIRED:ANY_P:upp"), "sampling"));
     assert_refused("BR_INST_RETIRED:ALL_BRANCHES:precise=1", -EINVAL, "sampling");
 }
 END_TEST
@@ -76,6 +77,8 @@ START_TEST(perfs_letters_mean_the_same_on_every_spelling)
     assert_resolves("page-faults:h", "software 1:0x2 -ukG");
     assert_resolves("INST_RETIRED:ANY_P:H", "cpu 4:0xc0 -G");
     assert_resolves("INST_RETIRED:ANY_P:G", "cpu 4:0xc0 -H");
+    assert_resolves("cpu/event=0xc0/mg", "cpu 4:0xc0 -H");
+    assert_resolves("cpu/event=0xc0/H", "cpu 4:0xc0 -G");
     assert_resolves("INST_RETIRED.ANY_P:uHG", "cpu 4:0xc0 -k");
 }
 END_TEST
