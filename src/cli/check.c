@@ -35,10 +35,12 @@ int command_check(const struct command_options *options)
     if (record.problem)
         diag_note(&agent->plan_diags, (struct place){0}, "%s", record.problem);
     /* A file that -c names may be a draft, which is not yet where the agent will read it. */
-    if (options->user)
-        standin_vet_files(agent->config, options->user,
-                          options->config_given ? SEVERITY_NOTE : SEVERITY_ERROR,
-                          &agent->config_diags);
+    enum severity severity = options->config_given ? SEVERITY_NOTE : SEVERITY_ERROR;
+    if (options->user) {
+        standin_vet_files(agent->config, options->user, severity, &agent->config_diags);
+        standin_vet_accounts(options->user, agent->plan->reservation_group, severity,
+                             &agent->config_diags);
+    }
 
     if (!check.trial.why_not && !agent->plan->system.counters.count)
         check.trial.why_not = text_copy("there is nothing to count system-wide");

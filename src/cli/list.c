@@ -13,11 +13,18 @@ enum {
     LINE_COLUMNS = 100,
 };
 
+/* How the pattern is sought. Each way is tried only if those before it find no event. */
+enum search {
+    SEARCH_NAMES,
+    SEARCH_ANY_PUNCTUATION, /* as a vendor or a metric spells the name */
+    SEARCH_DESCRIPTIONS,
+};
+
 struct listing {
     const struct plan *plan;
     const char *pattern; /* or NULL */
-    bool by_description; /* the pattern is sought in descriptions, because no name has it */
-    json_t *events;      /* NULL when writing text */
+    enum search search;
+    json_t *events; /* NULL when writing text */
     json_t *sources;
     size_t shown;
     bool any_marked;
@@ -43,6 +50,26 @@ static bool matches(const char *pattern, const char *text)
         fnmatch(pattern, text, FNM_CASEFOLD) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 
     free(name);
+    return fits;
+}
+
+static char *level_punctuation(const char *text)
+{
+    char *level = text_copy(text);
+
+    for (char *at = level; (at = strpbrk(at, "-.:/"));)
+        *at = '_';
+    return level;
+}
+
+static bool matches_any_punctuation(const char *pattern, const char *text)
+{
+    char *level_pattern = level_punctuation(pattern);
+    char *level_text = level_punctuation(text);
+    bool fits = strcasestr(level_text, level_pattern);
+
+    free(level_pattern);
+    free(level_text);
     return fits;
 }
 
@@ -90,7 +117,8 @@ static void take_source(void *context, const struct catalog_source *source)
     listing->source_description = text_copy(source->description);
     listing->source_why_not = text_copy(source->why_not);
     listing->announced = false;
-    if (!listing->pattern || (!listing->by_description && matches(listing->pattern, source->name)))
+    if (!listing->pattern ||
+        (listing->search == SEARCH_NAMES && matches(listing->pattern, source->name)))
         announce_source(listing);
 }
 
@@ -122,12 +150,16 @@ static void show(struct listing *listing, const char *spelling, const char *desc
     put_line(line);
 }
 
-static bool is_wanted(const struct listing *listing, const char *spelling, const char *description)
+static bool is_wanted(const struct listing *listing, const struct catalog_event *event,
+                      const char *spelling, const char *description)
 {
-    if (listing->by_description)
+    if (listing->search == SEARCH_DESCRIPTIONS)
         return description && matches(listing->pattern, description);
+    if (listing->search == SEARCH_ANY_PUNCTUATION)
+        return matches_any_punctuation(listing->pattern, spelling);
     return matches(listing->pattern, spelling) ||
-           strcasecmp(listing->pattern, listing->source) == 0;
+           strcasecmp(listing->pattern, listing->source) == 0 ||
+           (event->pmu && strcasecmp(listing->pattern, event->pmu) == 0);
 }
 
 /* Shows an event or one of its masks. An event that needs a mask is only a comment above them. */
@@ -137,7 +169,7 @@ static void consider(struct listing *listing, const struct catalog_event *event,
     struct resolver_request request = {.spelling = spelling, .quick = true};
     struct resolution resolution = {0};
 
-    if (!is_wanted(listing, spelling, description))
+    if (!is_wanted(listing, event, spelling, description))
         return;
     int error =
         event->untried ? resolver_resolve(listing->plan->resolver, &request, &resolution) : 0;
@@ -169,8 +201,8 @@ static void list_events(struct listing *listing)
     struct catalog_visitor visitor = {take_source, take_event, listing};
 
     catalog_walk(listing->plan->resolver, &visitor);
-    if (listing->pattern && !listing->shown) {
-        listing->by_description = true;
+    while (listing->pattern && !listing->shown && listing->search < SEARCH_DESCRIPTIONS) {
+        listing->search++;
         catalog_walk(listing->plan->resolver, &visitor);
     }
     forget_source(listing);

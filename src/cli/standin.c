@@ -5,7 +5,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <libgen.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +23,21 @@ void standin_read_record(struct record *record, const char *user)
         record->problem = NULL;
         record->blind = false;
     }
+}
+
+void standin_vet_accounts(const char *user, const char *group, enum severity severity,
+                          struct diags *diags)
+{
+    __auto_type report = severity == SEVERITY_ERROR ? diag_error : diag_note;
+
+    if (!getpwnam(user))
+        report(diags, (struct place){0},
+               "there is no user '%s', so the agent could not start; name another with -U", user);
+    if (group && !getgrnam(group))
+        report(diags, (struct place){0},
+               "there is no group '%s', so only root may reserve the counters; correct the "
+               "'reservations group' line",
+               group);
 }
 
 static void add_if_denied(struct strings *denied, const char *path)

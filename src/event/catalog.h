@@ -19,6 +19,7 @@ struct catalog_event {
     const char *spelling;    /* can be pasted into the configuration */
     const char *description; /* may be NULL */
     const char *why_not;     /* NULL if the kernel can count it here */
+    const char *pmu;         /* its kernel PMU, if the source stands for several; may be NULL */
     const struct catalog_mask *masks;
     size_t mask_count;
     /* libpfm's: only resolving tells whether the spelling, or spelling:mask, needs more masks. */

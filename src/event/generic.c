@@ -413,7 +413,11 @@ void generic_walk(const struct machine *machine, const struct catalog_visitor *v
     visitor->source(visitor->context, &source);
     for (const struct generic *g = generics; g < generics + COUNT_OF(generics); g++) {
         struct catalog_event event = {
-            .spelling = g->name, .description = g->description, .why_not = why_not(machine, g)};
+            .spelling = g->name,
+            .description = g->description,
+            .why_not = why_not(machine, g),
+            .pmu = g->type == PERF_TYPE_SOFTWARE ? "software" : NULL,
+        };
 
         visitor->event(visitor->context, &event);
         event.spelling = g->alias;
