@@ -4,7 +4,9 @@
 #include <stddef.h>
 
 enum {
-    NEAREST_MAX = 3
+    NEAREST_MAX = 3,
+    /* Seeking near names is slow, and nobody reads past this many mistakes in one file. */
+    SUGGESTION_LIMIT = 100,
 };
 
 /* Start with {.wrong = name}, offer every right name, then finish. */

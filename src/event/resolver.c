@@ -10,11 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-/* Seeking near names is slow, and nobody reads past this many mistakes in one file. */
-enum {
-    SUGGESTION_LIMIT = 100
-};
-
 struct resolver {
     const struct machine *machine;
     struct named *named;
@@ -192,6 +187,11 @@ static int resolve_model(struct resolver *resolver, struct query *query, const c
 
         if (outcome == QUERY_PASS)
             continue;
+        /* If the vendor has EVENT.MASK, that libpfm lacks the mask is not what is wrong. */
+        if (outcome == -ENOENT && why && memchr(text, '.', strcspn(text, ":"))) {
+            free(start_over(query->resolution));
+            continue;
+        }
         error = outcome;
         free(why);
         why = error ? start_over(query->resolution) : NULL;
@@ -275,6 +275,11 @@ void resolver_tables(const struct resolver *resolver, struct strings *usable,
         strings_add(table->pmu ? usable : unusable, table->name);
     strings_add(usable, "perf");
     strings_add(machine_core_pmu_count(resolver->machine) ? usable : unusable, "perf_raw");
+}
+
+bool resolver_knows_table(const struct resolver *resolver, const char *name)
+{
+    return strings_have(&named_tables(resolver->named)->held, name);
 }
 
 const char *resolver_model_table(const struct resolver *resolver)

@@ -58,6 +58,8 @@ void resolution_clear(struct resolution *resolution);
 /* Appends the libpfm tables in use here, split by whether the kernel has the PMU behind them. */
 void resolver_tables(const struct resolver *resolver, struct strings *usable,
                      struct strings *unusable);
+/* Whether libpfm has a table of this name, for this CPU or any other. */
+bool resolver_knows_table(const struct resolver *resolver, const char *name);
 /* libpfm's table for this CPU model, or NULL if it has none. */
 const char *resolver_model_table(const struct resolver *resolver);
 /* Appends every "pmu.event" that a [dynamic] section gives a name, the nine software ones too. */

@@ -228,6 +228,8 @@ void tables_choose(struct tables *tables, const struct machine *machine,
 
     *tables = (struct tables){0};
     detect(machine->sysfs, &choice.held, &choice.detected);
+    array_each (held, &choice.held)
+        strings_add(&tables->held, held->name);
     use_family(tables, &choice);
     use_detected(tables, &choice, TABLE_MODEL);
     use_detected(tables, &choice, TABLE_UNCORE);
@@ -249,6 +251,7 @@ void tables_clear(struct tables *tables)
         free(table->name);
     free(tables->used.at);
     strings_clear(&tables->aliases);
+    strings_clear(&tables->held);
     *tables = (struct tables){0};
 }
 

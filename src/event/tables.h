@@ -22,6 +22,7 @@ struct table {
 struct tables {
     ARRAY(struct table) used; /* in the order in which a name without a table is sought */
     struct strings aliases; /* the family's better names for the model table, which libpfm lacks */
+    struct strings held;    /* every table in this libpfm, for whichever CPU */
 };
 
 /* Appends the tables that libpfm detects on a machine, or detected when it was captured. */

@@ -30,7 +30,7 @@ static char *why_missing(const struct draft *draft, const char *spelling)
         const struct series *series = *item;
 
         if (series->kind == SERIES_EVENT && series->terms.count &&
-            draft->planner->diags->count < DIAG_LIMIT)
+            draft->planner->diags->count < SUGGESTION_LIMIT)
             nearest_offer(&nearest, series->spelling);
         refused |= series->refusal && series->spelling && strcmp(series->spelling, spelling) == 0;
     }

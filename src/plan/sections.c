@@ -50,7 +50,9 @@ static bool names_a_family(const struct config *config, const struct config_sect
 static void suggest(const struct planner *planner, const struct config_section *section)
 {
     if (section->names.count != 1 || planner->diags->count > DIAG_LIMIT ||
-        !(section->events.count || section->uses.count) || names_a_family(planner->config, section))
+        !(section->events.count || section->uses.count) ||
+        names_a_family(planner->config, section) ||
+        resolver_knows_table(planner->plan->resolver, section->names.at[0]))
         return;
 
     struct nearest nearest = {.wrong = section->names.at[0]};

@@ -88,6 +88,7 @@ START_TEST(intels_perfmon_files_load)
     assert_resolves("FRONTEND_RETIRED.DSB_MISS", "cpu 4:0x1c6,0x11 -G");
     assert_resolves("UNC_M_WIDE", "uncore_imc_0 12:0x2101000f04 + uncore_imc_1 13:0x2101000f04");
     assert_resolves("uncore_imc_1/UNC_M_HCLOCKTICKS/", "uncore_imc_1 13:0xff");
+    assert_refused("INST_RETIRED.ANY:c=1", -EINVAL, "no modifier 'c=1'");
     assert_refused("INST_RETIRED.ANNY", -ENOENT, "did you mean 'INST_RETIRED.ANY'");
 }
 END_TEST
