@@ -307,6 +307,15 @@ START_TEST(a_hybrid_cpu_keeps_its_core_type_while_offline)
 }
 END_TEST
 
+START_TEST(a_core_pmu_counts_from_when_it_first_has_a_cpu)
+{
+    read_machine(CPUS("0-3", "0-1") HYBRID(""));
+    ck_assert_ptr_eq(machine_core_pmu(machine), pmu("cpu_core"));
+    read_machine(CPUS("0-3", "0-3") HYBRID("2-3"));
+    ck_assert_uint_eq(machine_core_pmu_count(machine), 2);
+}
+END_TEST
+
 START_TEST(powercap_zones_belong_to_the_socket_that_they_name)
 {
 #define ZONES                                                                                      \
@@ -381,6 +390,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_socket_that_comes_online_is_a_new_instance);
     tcase_add_test(cases, each_cpu_is_covered_by_its_own_cache_or_socket);
     tcase_add_test(cases, a_hybrid_cpu_keeps_its_core_type_while_offline);
+    tcase_add_test(cases, a_core_pmu_counts_from_when_it_first_has_a_cpu);
     tcase_add_test(cases, powercap_zones_belong_to_the_socket_that_they_name);
     tcase_add_loop_test(cases, dies_have_an_energy_register_each_on_intel_only, 0, 3);
     tcase_add_test(cases, the_largest_machine_is_read_whole);

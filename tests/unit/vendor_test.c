@@ -88,7 +88,6 @@ START_TEST(intels_perfmon_files_load)
     assert_resolves("FRONTEND_RETIRED.DSB_MISS", "cpu 4:0x1c6,0x11 -G");
     assert_resolves("UNC_M_WIDE", "uncore_imc_0 12:0x2101000f04 + uncore_imc_1 13:0x2101000f04");
     assert_resolves("uncore_imc_1/UNC_M_HCLOCKTICKS/", "uncore_imc_1 13:0xff");
-    assert_refused("INST_RETIRED.ANY:c=1", -EINVAL, "no modifier 'c=1'");
     assert_refused("INST_RETIRED.ANNY", -ENOENT, "did you mean 'INST_RETIRED.ANY'");
 }
 END_TEST
@@ -125,12 +124,13 @@ START_TEST(a_vendor_file_leaves_stock_spellings_alone)
 {
     put("a.json", "[{'EventName': 'UNC_M_CAS_COUNT.RD', 'Unit': 'iMC', 'EventCode': '4',"
                   " 'UMask': '3'}, {'EventName': 'L1D.REPLACEMENT', 'EventCode': '0x51',"
-                  " 'UMask': '1'}]");
+                  " 'UMask': '1'}, {'EventName': 'INST_RETIRED.ANY', 'EventCode': '0xc0'}]");
     trial_start(trial_skylake, "", "skx");
     load("a.json");
     assert_resolves("UNC_M_CAS_COUNT:RD", "uncore_imc_0 12:0x304");
     assert_resolves("UNC_M_CAS_COUNT.RD", "uncore_imc_0 12:0x304 + uncore_imc_1 13:0x304");
     assert_resolves("L1D.REPLACEMENT:c=1", "cpu 4:0x1000151 -G");
+    assert_refused("INST_RETIRED.ANY:c=1", -EINVAL, "no modifier 'c=1'");
 }
 END_TEST
 
