@@ -12,7 +12,7 @@ enum {
     HARDWARE_EVENTS = 14,
     SOFTWARE = HARDWARE_EVENTS, /* the index of the one software event */
     EVENTS,
-    PORTABLE = 6,
+    PORTABLE = 8,
     STEPS = 250,
     SEEDS = 160,
 };
@@ -174,10 +174,15 @@ static void judge_portable(struct world *world)
     for (int i = 0; i < PORTABLE; i++) {
         struct watch *watch = &world->portable[i];
         watch_look(watch);
+        /* A difference runs ahead while the term that it subtracts waits for its turn. */
+        bool difference =
+            watch->quantity == SIM_BACKEND_BOUND || watch->quantity == SIM_BAD_SPECULATION;
+        double lead = difference ? watch->truth * (double)MS(300) / (double)now_ns(world) : 0;
         require(!watch->valued ||
-                    watch->value <= (watch->truth - world->portable_at_start[i]) * 1.01,
-                "seed %u, step %d: %s has counted more than happened", world->seed, world->step,
-                watch->title);
+                    watch->value <= (watch->truth - world->portable_at_start[i]) * 1.01 + lead,
+                "seed %u, step %d: %s has counted %g, and only %g happened", world->seed,
+                world->step, watch->title, watch->value,
+                watch->truth - world->portable_at_start[i]);
     }
 }
 
@@ -214,6 +219,8 @@ static char *choose_config(struct world *world)
     bool braces = !pick(world, 3);
     char *config = text_copy(pick(world, 3) ? "" : "use base memory energy slots\n");
 
+    if (!pick(world, 3))
+        text_append(&config, "use topdown\n");
     for (int i = 0; i < HARDWARE_EVENTS; i++) {
         int event = (first + i) % HARDWARE_EVENTS;
         bool grouped = braces && i < 2;
@@ -343,6 +350,8 @@ static void watch_portable(struct world *world)
     struct watch watches[PORTABLE] = {
         watch_cpu(rig, "cpu.cycles", SIM_CYCLES, 1),
         watch_cpu(rig, "cpu.topdown.retiring", SIM_RETIRING, 2),
+        watch_cpu(rig, "cpu.topdown.backend_bound", SIM_BACKEND_BOUND, 2),
+        watch_socket(rig, "cpu.topdown.bad_speculation", SIM_BAD_SPECULATION, 3),
         watch_socket(rig, "cpu.instructions", SIM_INSTRUCTIONS, 3),
         watch_socket(rig, "cpu.llc_misses", SIM_LLC_MISSES, 3),
         watch_socket(rig, "socket.memory.read_bytes", SIM_READ_BYTES, 3),
@@ -360,6 +369,7 @@ static void begin(struct world *world)
     static const char *const machines[][2] = {
         {"power9", NULL},      {"power10", UNKNOWN_POWER},   {"zen3", NULL}, {"zen3", UNKNOWN_X86},
         {"neoverse-n1", NULL}, {"neoverse-n1", UNKNOWN_ARM}, {"skx", NULL},  {"spr", NULL},
+        {"zen4", NULL},
     };
     const char *const *machine = machines[world->seed % COUNT_OF(machines)];
     struct rig *rig = world->rig = rig_new(machine[0], CPUS, machine[1]);
