@@ -1,4 +1,4 @@
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2086,SC2154
 # POWER: cycles per cgroup. A cycle is a nanosecond, so cpu.stat holds the truth.
 
 cgroups=/sys/fs/cgroup
@@ -36,6 +36,14 @@ online 1
 sleep 0.2
 work job-short 1 200000000
 check "a cgroup is counted on a CPU that has been offline" agrees_with_cpu_stat job-short
+competitor=$(hog 1 $every_counter)
+work job-short 1 200000000
+cycles_of job-short >/dev/null
+sleep 0.3
+check "a cgroup that ran with no counter has no value once it rests" eval '! cycles_of job-short'
+kill "$competitor"
+check "that cgroup has a value again once it has run with a counter" \
+    wait_for 5 eval 'work job-short 1 20000000 && cycles_of job-short'
 rmdir $cgroups/job-short
 mkdir $cgroups/job-short
 check "a cgroup made again starts from zero" wait_for 2 is 0 cycles_of job-short
