@@ -24,8 +24,10 @@ static void read_cpus(struct machine *machine, const struct machine *earlier)
         cpuset_add_all(&machine->online, earlier ? &earlier->online : &machine->present);
     if (!machine->online.count)
         cpuset_add(&machine->online, 0);
-    if (earlier)
+    if (earlier) {
         cpuset_add_all(&machine->known, &earlier->known);
+        cpuset_add_all(&machine->present, &earlier->present);
+    }
     cpuset_add_all(&machine->known, &machine->online);
     /* A CPU that is taken out of a partition keeps its totals, as an offline one does. */
     cpuset_add_all(&machine->present, &machine->known);
