@@ -317,6 +317,8 @@ const char *exports_message(const struct exports *exports, size_t at)
 {
     const struct diags *lists[] = {&exports->agent->config_diags, &exports->agent->plan_diags};
     const char *problems[] = {exports->cgroups ? cgroups_problem(exports->cgroups) : NULL,
+                              exports->reservations ? reservations_problem(exports->reservations)
+                                                    : NULL,
                               exports->record->problem};
 
     for (size_t i = 0; i < COUNT_OF(lists); at -= lists[i++]->count)

@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ANSWER_NS (10 * SECOND_NS)
@@ -26,9 +27,15 @@ enum {
 
 static int take_lock(struct claim *claim)
 {
+    struct stat info;
+
     if (claim->lock_fd < 0)
         claim->lock_fd = open(claim->lock_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return claim->lock_fd < 0 ? -errno : booking_lock(claim->lock_fd, true);
+    if (claim->lock_fd < 0 || fstat(claim->lock_fd, &info) < 0)
+        return -errno;
+    if (!S_ISREG(info.st_mode))
+        return S_ISDIR(info.st_mode) ? -EISDIR : -EINVAL;
+    return booking_lock(claim->lock_fd, true);
 }
 
 static void close_fd(int *fd)

@@ -57,6 +57,7 @@ struct reservations {
     uint64_t deadline_ns;
     struct cpuset present;
     char *group;
+    char *problem;
     gid_t gid;          /* -1 if there is no such group */
     struct cpuset core; /* as last yielded */
     struct cpuset uncore;
@@ -348,20 +349,28 @@ void reservations_refresh(struct reservations *reservations)
     settle(reservations);
 }
 
+char *reservations_vet_group(const char *group)
+{
+    if (!group || getgrnam(group))
+        return NULL;
+    return text_format("there is no group '%s', so only root may reserve the counters; correct the "
+                       "'reservations group' line",
+                       group);
+}
+
 /* Reservations that have been granted stay, whatever the new rule says. */
 void reservations_configure(struct reservations *reservations, const struct cpuset *present,
                             const char *group)
 {
-    const struct group *entry = group ? getgrnam(group) : NULL;
     struct client *locker = reservations->locker;
 
-    if (group && !entry)
-        report_line(reservations->report,
-                    "there is no group '%s', so only root may reserve the "
-                    "counters; correct the 'reservations group' line",
-                    group);
+    free(reservations->problem);
+    reservations->problem = reservations_vet_group(group);
+    if (reservations->problem)
+        report_line(reservations->report, "%s", reservations->problem);
     free(reservations->group);
     reservations->group = text_copy(group);
+    const struct group *entry = group ? getgrnam(group) : NULL;
     reservations->gid = entry ? entry->gr_gid : (gid_t)-1;
     cpuset_clear(&reservations->present);
     cpuset_add_all(&reservations->present, present);
@@ -434,6 +443,7 @@ void reservations_close(struct reservations *reservations)
     free(reservations->clients.at);
     free(reservations->holders.at);
     free(reservations->group);
+    free(reservations->problem);
     cpuset_clear(&reservations->present);
     cpuset_clear(&reservations->core);
     cpuset_clear(&reservations->uncore);
@@ -463,4 +473,9 @@ const struct holder *reservations_at(const struct reservations *reservations, si
 uint64_t reservations_total(const struct reservations *reservations)
 {
     return reservations->total;
+}
+
+const char *reservations_problem(const struct reservations *reservations)
+{
+    return reservations->problem;
 }

@@ -1,11 +1,11 @@
 #include "cli/standin.h"
 
+#include "agent/reservations.h"
 #include "kernel/privilege.h"
 #include "kernel/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <libgen.h>
 #include <pwd.h>
 #include <string.h>
@@ -33,11 +33,10 @@ void standin_vet_accounts(const char *user, const char *group, enum severity sev
     if (!getpwnam(user))
         report(diags, (struct place){0},
                "there is no user '%s', so the agent could not start; name another with -U", user);
-    if (group && !getgrnam(group))
-        report(diags, (struct place){0},
-               "there is no group '%s', so only root may reserve the counters; correct the "
-               "'reservations group' line",
-               group);
+    char *problem = reservations_vet_group(group);
+    if (problem)
+        report(diags, (struct place){0}, "%s", problem);
+    free(problem);
 }
 
 static void add_if_denied(struct strings *denied, const char *path)
