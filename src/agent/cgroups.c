@@ -8,6 +8,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define SLICE_NS (3 * MILLISECOND_NS)
@@ -179,9 +180,12 @@ static void admit(struct round *round, struct cgroup_node *node)
                node->path, strerror(-fd));
 }
 
-/* `depth` is how many cgroups above this one are counted. They all compete on the same CPU. */
+/*
+ * `depth` is how many cgroups above this one are counted. They all compete on the same CPU. Returns
+ * the greatest depth that is reached from here down.
+ */
 /* NOLINTNEXTLINE(misc-no-recursion): only as deep as the longest pattern */
-static void settle_node(struct round *round, struct cgroup_node *node, unsigned depth)
+static unsigned settle_node(struct round *round, struct cgroup_node *node, unsigned depth)
 {
     if (node->section >= 0 && !node->owner)
         admit(round, node);
@@ -194,8 +198,19 @@ static void settle_node(struct round *round, struct cgroup_node *node, unsigned 
             counters_withhold(entry->cgroup.counters, withheld);
         entry->withheld = withheld;
     }
-    array_each (child, &node->children)
-        settle_node(round, *child, depth);
+    unsigned deepest = depth;
+    array_each (child, &node->children) {
+        unsigned reached = settle_node(round, *child, depth);
+
+        deepest = MAX(deepest, reached);
+    }
+    if (entry) {
+        const struct cgroup_plan *section = &round->cgroups->plan->cgroups.at[node->section];
+        unsigned levels = MIN(deepest, section->depth);
+
+        counters_nest(entry->cgroup.counters, levels > section->exact_depth ? levels : 1);
+    }
+    return deepest;
 }
 
 static void settle(struct cgroups *cgroups, uint64_t until_ns)

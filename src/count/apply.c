@@ -146,11 +146,8 @@ static void sort_groups(struct counters *bank)
             continue;
         first->site->kept++;
         bool fits = first->site->bundle->modelled && !first->site->bundle->multiplexed;
-        /* Its turns may change, and one scale must not span the time before and the time after. */
-        if (group->lane && !(group->fits && fits)) {
-            group->check_ns = 0;
-            bank_wake(bank, 0);
-        }
+        if (!group->fits || !fits)
+            group_expect_other_turns(bank, group);
         group->fits = fits;
         group_trim(bank, group);
     }
@@ -191,6 +188,7 @@ struct counters *counters_new(struct kernel *kernel, int cgroup_fd)
     counters->cgroup_fd = cgroup_fd;
     counters->round_ns = NEVER_NS;
     counters->epoch = 1;
+    counters->levels = 1;
     TAILQ_INIT(&counters->groups);
     TAILQ_INIT(&counters->retired);
     return counters;

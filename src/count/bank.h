@@ -59,6 +59,7 @@ struct counters {
     struct cpuset yielded_uncore;
     struct cpuset yielded_sockets; /* those of the CPUs in yielded_uncore */
     bool withheld;
+    unsigned levels; /* how many nested cgroups take turns, this one included; otherwise 1 */
 
     struct ledger **ledgers;  /* by series index; NULL until one is needed */
     bool *served;             /* likewise: it has given values without a ledger */

@@ -59,6 +59,8 @@ void counters_yield(struct counters *counters, const struct cpuset *core,
                     const struct cpuset *uncore);
 /* Leaves every event that needs a hardware counter closed, or lets them open again. */
 void counters_withhold(struct counters *counters, bool withheld);
+/* Says how many nested cgroups, this one included, may have to take turns on a CPU. At first, 1. */
+void counters_nest(struct counters *counters, unsigned levels);
 
 /* When counters_work() is next needed: 0 for now, NEVER_NS if all is well. Any call may move it. */
 uint64_t counters_deadline_ns(const struct counters *counters);

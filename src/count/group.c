@@ -25,6 +25,7 @@ struct lane {
         uint32_t type;
         int cpu;
     } key;
+    const struct counters *bank;
     unsigned rotation_ms;
     unsigned groups;
     unsigned extra;
@@ -38,6 +39,7 @@ static struct lane *lane_of(struct counters *bank, const struct site *site)
     if (!lane) {
         lane = alloc_zero(1, sizeof(*lane));
         lane->key = key;
+        lane->bank = bank;
         map_put(&bank->lanes, &lane->key, sizeof(key), lane);
     }
     lane->rotation_ms = site->bundle->pmu->rotation_ms;
@@ -48,14 +50,24 @@ static struct company company_of(const struct group *group)
 {
     const struct lane *lane = group->lane;
 
-    if (!lane || (group->fits && !lane->extra))
+    if (!lane || (group->fits && !lane->extra && lane->bank->levels == 1))
         return (struct company){.groups = 1};
-    return (struct company){.groups = lane->groups, .rotation_ms = lane->rotation_ms};
+    return (struct company){.groups = lane->groups * lane->bank->levels,
+                            .rotation_ms = lane->rotation_ms};
 }
 
 uint64_t group_patience_ns(const struct group *group)
 {
     return meter_patience_ns(company_of(group));
+}
+
+void group_expect_other_turns(struct counters *bank, struct group *group)
+{
+    if (!group->lane)
+        return;
+    group->meter.groups = MAX(group->meter.groups, company_of(group).groups);
+    group->check_ns = 0;
+    bank_wake(bank, 0);
 }
 
 uint64_t group_due_ns(const struct group *group)

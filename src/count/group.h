@@ -60,6 +60,8 @@ static inline void group_refresh(struct counters *bank, struct group *group)
         group_read(bank, group);
 }
 uint64_t group_patience_ns(const struct group *group);
+/* Call before its company changes. It is then read soon, so that no scale spans both. */
+void group_expect_other_turns(struct counters *bank, struct group *group);
 /* How much time the cell's total stands for, whether counted or scaled for. */
 static inline uint64_t cell_covered_ns(const struct cell *cell)
 {

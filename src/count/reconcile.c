@@ -172,3 +172,14 @@ void counters_withhold(struct counters *counters, bool withheld)
     counters->withheld = withheld;
     enforce_yields(counters);
 }
+
+void counters_nest(struct counters *counters, unsigned levels)
+{
+    struct group *group;
+
+    if (counters->levels == levels)
+        return;
+    TAILQ_FOREACH(group, &counters->groups, link)
+    group_expect_other_turns(counters, group);
+    counters->levels = levels;
+}

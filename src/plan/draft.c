@@ -232,7 +232,7 @@ static bool uses_pmu(const struct draft *draft, const struct pmu *pmu)
     return false;
 }
 
-/* Whether `depth` cgroups with these parts added leave the system-wide counters of a PMU alone. */
+/* Whether `depth` cgroups with these parts added fit on a PMU beside the system-wide counters. */
 static bool fits_beside_system(const struct draft *draft, const struct pmu *pmu,
                                const struct parts *parts, unsigned depth)
 {
@@ -240,8 +240,6 @@ static bool fits_beside_system(const struct draft *draft, const struct pmu *pmu,
     struct fit fit = fit_start(family, pmu);
     struct part leader;
 
-    if (!uses_pmu(draft->system, pmu))
-        return true;
     bool fits = family_constraint(family, pmu, NULL).known && seat_needs(&fit, draft->system, pmu);
     while (fits && depth--)
         fits = seat_needs(&fit, draft, pmu);
@@ -261,7 +259,8 @@ static char *admit_to_cgroup(const struct draft *draft, const struct parts *part
 
         if (pmu_is_shared(pmu) || part->level)
             return text_format("the %s PMU cannot count this per cgroup", pmu->kind);
-        if (pmu->class != PMU_CORE || fits_beside_system(draft, pmu, parts, 1))
+        if (pmu->class != PMU_CORE || !uses_pmu(draft->system, pmu) ||
+            fits_beside_system(draft, pmu, parts, 1))
             continue;
         if (!family_constraint(&draft->planner->family, pmu, NULL).known)
             return text_format(
@@ -275,13 +274,14 @@ static char *admit_to_cgroup(const struct draft *draft, const struct parts *part
     return NULL;
 }
 
-unsigned draft_depth(const struct draft *draft)
+unsigned draft_depth(const struct draft *draft, bool exact)
 {
     const struct parts none = {0};
     unsigned depth = DEPTH_MAX;
 
     array_each (pmu, &draft->planner->machine->pmus)
-        if (pmu->class == PMU_CORE && uses_pmu(draft, pmu))
+        if (pmu->class == PMU_CORE && uses_pmu(draft, pmu) &&
+            (exact || uses_pmu(draft->system, pmu)))
             while (depth > 1 && !fits_beside_system(draft, pmu, &none, depth))
                 depth--;
     return depth;

@@ -82,5 +82,8 @@ struct need *draft_need(struct draft *draft, const struct part *part);
 struct need *draft_add(struct draft *draft, struct series *series, const struct part *part);
 /* Asks for the counters of a series to be grouped with those of `cluster`; SIZE_MAX starts one. */
 void draft_cluster(struct draft *draft, const struct series *series, size_t *cluster);
-/* How many cgroups of this draft can count on a CPU at once beside the system, up to a few. */
-unsigned draft_depth(const struct draft *draft);
+/*
+ * How many cgroups of this draft can count on a CPU at once beside the system, up to a few. Unless
+ * `exact`, they may take turns on a PMU that the system does not use.
+ */
+unsigned draft_depth(const struct draft *draft, bool exact);

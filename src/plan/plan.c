@@ -91,7 +91,8 @@ static void plan_cgroups(const struct draft *system, const struct config_section
     lines_add(&draft, section, NULL);
     sets_finish(&draft, &sets);
     pack_counters(&draft);
-    cgroups.depth = draft_depth(&draft);
+    cgroups.depth = draft_depth(&draft, false);
+    cgroups.exact_depth = draft_depth(&draft, true);
     draft_finish(&draft);
     array_add(&system->planner->plan->cgroups, cgroups);
 }

@@ -101,6 +101,7 @@ struct cgroup_plan {
     struct layout layout;
     /* How many nested cgroups can use hardware counters and leave the system-wide ones alone. */
     unsigned depth;
+    unsigned exact_depth; /* how many of those need not take turns with each other */
 };
 
 enum verdict {

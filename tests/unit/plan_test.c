@@ -273,6 +273,9 @@ START_TEST(cgroups_get_only_the_counters_that_the_system_leaves)
     ck_assert_uint_eq(cgroups->depth, 1);
     plan_on("zen3", "rc1\n[cgroups]\npath *\nrc1\nrc2\n");
     ck_assert_uint_eq(it.plan->cgroups.at->depth, 2);
+    plan_on("zen3", "[cgroups]\npath *\nrc1\nrc2\n");
+    ck_assert_uint_gt(it.plan->cgroups.at->depth, 2);
+    ck_assert_uint_eq(it.plan->cgroups.at->exact_depth, 2);
 }
 END_TEST
 

@@ -12,10 +12,12 @@ cycles_of() {
     values cgroup.events.cycles | awk -v name="$1" '$2 ~ name "$" { print $3; found = 1 } END { exit !found }'
 }
 
+# agrees_with_cpu_stat CGROUP [TOLERANCE]
 agrees_with_cpu_stat() {
-    local truth counted
+    local truth counted tolerance="${2:-0.03}"
     truth=$(awk '/^usage_usec/ { print $2 "000" }' "$cgroups/$1/cpu.stat")
-    counted=$(cycles_of "$1") && holds "$counted > $truth * 0.97 && $counted < $truth * 1.03"
+    counted=$(cycles_of "$1") &&
+        holds "$counted > $truth * (1 - $tolerance) && $counted < $truth * (1 + $tolerance)"
 }
 
 echo +cpu >$cgroups/cgroup.subtree_control
@@ -55,3 +57,18 @@ check "system-wide counters come first when counters run short" \
     wait_for 3 eval 'sleep 0.2 && never_multiplexed a b c d'
 echo 1 >$cgroups/job-long/cgroup.kill
 wait $! 2>/dev/null
+
+# Unscaled, these would be half. The emulator loses some cycles at each turn, and more on a busy host.
+printf '%s\n' '[cgroups]' 'path outer' 'path outer/*' 'r101e name=cycles' r201e r301e r401e >/tmp/cgroups.conf
+mkdir $cgroups/outer $cgroups/outer/inner
+start_agent /tmp/cgroups.conf
+wait_for 2 cycles_of inner
+work outer/inner 1 400000000
+check "a cgroup that takes turns with its parent is scaled" agrees_with_cpu_stat outer/inner 0.15
+mkdir $cgroups/outer/brief
+rmdir $cgroups/outer/inner
+wait_for 2 cycles_of brief
+work outer/brief 1 400000000
+rmdir $cgroups/outer/brief
+wait_for 2 is 1 value status.cgroup.count
+check "a cgroup that took turns with a child that has gone is scaled" agrees_with_cpu_stat outer 0.15
