@@ -14,7 +14,7 @@ in_guest() {
         done
     } >"$dir/script"
     echo 'exit 0' >>"$dir/script"
-    LAB_TIMEOUT=${LAB_TIMEOUT:-300} tests/lab/run "$guest" "$dir/script" 2>&1 |
+    LAB_TIMEOUT=${LAB_TIMEOUT:-540} tests/lab/run "$guest" "$dir/script" 2>&1 |
         awk -v dir="$dir" '
             /^@[a-z.]+ / { print substr($0, length($1) + 2) >(dir "/" substr($1, 2)); next }
             /^FAIL: / { failed = 1 }
