@@ -82,6 +82,25 @@ static bool root_opens_log(const char *path)
     return safe;
 }
 
+/*
+ * The log's bare name, if it is in the working directory and only root may write there; or NULL.
+ * That is where pmcd starts its agents. In PCP 6.3 the directory is root's but its parent is not.
+ */
+static const char *name_in_roots_directory(const char *path)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    char *copy = text_copy(path);
+    struct stat here;
+    struct stat info;
+    bool safe = geteuid() == 0 && stat(".", &here) == 0 && here.st_uid == 0 &&
+                !(here.st_mode & (S_IWGRP | S_IWOTH)) && stat(dirname(copy), &info) == 0 &&
+                info.st_dev == here.st_dev && info.st_ino == here.st_ino &&
+                (lstat(name, &info) < 0 || S_ISREG(info.st_mode));
+
+    free(copy);
+    return safe ? name : NULL;
+}
+
 /* Makes a new file in place of a regular one, in a directory that no planted link leads to. */
 static int replace_log(const char *path, int flags)
 {
@@ -124,9 +143,12 @@ static void open_log_as_root(const char *path)
 static struct service *open_service(pmdaInterface *dispatch, const struct service_options *options)
 {
     const char *path = dispatch->version.seven.ext->e_logfile;
-    bool early = root_opens_log(path);
+    const char *name = name_in_roots_directory(path);
+    bool early = name || root_opens_log(path);
     struct diags diags = {0};
 
+    if (name)
+        dispatch->version.seven.ext->e_logfile = name;
     if (early)
         pmdaOpenLog(dispatch);
     struct service *service = service_open(options, &diags);
