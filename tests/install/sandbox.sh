@@ -123,6 +123,10 @@ is_set_up() {
     ! pgrep -f '/pmcd start' >/dev/null
 }
 
+listens_on_loopback_only() {
+    same "$(ss -Hltn | awk '$4 != "[::1]:44321" { print $4 }')" 127.0.0.1:44321
+}
+
 pmcd_is_down() {
     ! pgrep -x pmcd >/dev/null
 }
