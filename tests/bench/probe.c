@@ -8,6 +8,7 @@
  * Both print the microseconds until METRIC has a value above 0.
  */
 #include "base/array.h"
+#include "tests/system/must.h"
 
 #include <fnmatch.h>
 #include <pcp/pmapi.h>
@@ -25,15 +26,6 @@ struct probe {
     long wait_ms;
     long clients;
 };
-
-static int must(int status, const char *what)
-{
-    if (status < 0) {
-        fprintf(stderr, "probe: %s: %s\n", what, pmErrStr(status));
-        exit(EXIT_FAILURE);
-    }
-    return status;
-}
 
 static double now_us(clockid_t clock)
 {

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "kernel/clock.h"
+#include "tests/system/must.h"
 
 #include <pcp/pmapi.h>
 #include <signal.h>
@@ -29,15 +30,6 @@ struct watch {
     double last_s;
     double longest_s;
 };
-
-static int must(int status, const char *what)
-{
-    if (status < 0) {
-        fprintf(stderr, "client: %s: %s\n", what, pmErrStr(status));
-        exit(EXIT_FAILURE);
-    }
-    return status;
-}
 
 static void add_metric(const char *name, void *context)
 {
