@@ -141,6 +141,24 @@ static void begin_cgroups(struct fetcher *fetcher, const struct indom *indom)
     fetcher->cgroups_begun |= indom->count > 0;
 }
 
+/* Asks for the reads behind the instances that the profile names. */
+static void want_leaf(const struct fetcher *fetcher, const struct agent *agent, struct leaf leaf)
+{
+    const struct series *series = leaf.binding ? leaf.binding->series : NULL;
+    uint32_t serial = leaf_indom(leaf);
+    struct filter filter = filter_for(fetcher, serial);
+
+    if (!series || serial == INDOM_CGROUP || (series->shared && serial == INDOM_CPU))
+        return;
+    if (filter.all_but && !filter.count) {
+        counters_want(agent->counters, series, -1);
+        return;
+    }
+    cpuset_each (cpu, series->cpus)
+        if (passes(&filter, serial == INDOM_SOCKET ? agent->machine->cpus[cpu].socket : cpu))
+            counters_want(agent->counters, series, cpu);
+}
+
 static pmValueSet *fetch_leaf(struct fetcher *fetcher, struct query *query, struct leaf leaf,
                               pmID pmid)
 {
@@ -187,11 +205,17 @@ pmdaResult *fetcher_run(struct fetcher *fetcher, struct query *query, const pmID
     *result = (pmdaResult){.numpmid = (int)count};
     fetcher->result = result;
     fetcher->cgroups_begun = false;
-    for (size_t i = 0; i < count; i++) {
-        struct leaf leaf = leaf_by_pmid(query->exports, pmids[i]);
 
-        if (leaf.metric) {
-            sets[i] = fetch_leaf(fetcher, query, leaf, pmids[i]);
+    struct leaf *leaves = allocate(fetcher, count * sizeof(*leaves));
+    for (size_t i = 0; i < count; i++) {
+        leaves[i] = leaf_by_pmid(query->exports, pmids[i]);
+        if (leaves[i].metric)
+            want_leaf(fetcher, query->exports->agent, leaves[i]);
+    }
+    counters_read_wanted(query->exports->agent->counters);
+    for (size_t i = 0; i < count; i++) {
+        if (leaves[i].metric) {
+            sets[i] = fetch_leaf(fetcher, query, leaves[i], pmids[i]);
         } else {
             sets[i] = new_set(fetcher, pmids[i], 0);
             sets[i]->numval = PM_ERR_PMID;

@@ -210,6 +210,7 @@ void counters_free(struct counters *counters)
         free(counters->lanes.slots[i].value);
     map_clear(&counters->lanes);
     free(counters->sites.at);
+    free(counters->wanted.at);
     cpuset_clear(&counters->yielded_cpus);
     cpuset_clear(&counters->yielded_uncore);
     cpuset_clear(&counters->yielded_sockets);

@@ -65,7 +65,8 @@ struct counters {
     bool *served;             /* likewise: it has given values without a ledger */
     struct map named_ledgers; /* those that have outlived a plan, even if their names have not */
 
-    uint64_t epoch; /* a group is read once in each */
+    uint64_t epoch;               /* a group is read once in each */
+    ARRAY(struct group *) wanted; /* counted as read in this epoch, and about to be */
     uint64_t changes;
     uint64_t active_changes;
     uint64_t active_ns;

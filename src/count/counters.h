@@ -75,6 +75,12 @@ uint64_t counters_changes(const struct counters *counters);
 
 /* Starts a request. From here to the next, each group is read when first needed, and only once. */
 void counters_begin(struct counters *counters);
+/*
+ * Names a series on one CPU, or with -1 on all. counters_read_wanted() must come before any other
+ * call, and reads their groups in the cheapest order.
+ */
+void counters_want(struct counters *counters, const struct series *series, int cpu);
+void counters_read_wanted(struct counters *counters);
 /* These four return false if there is no value. `at` is a position in series->cpus. */
 bool counters_value(struct counters *counters, const struct series *series, size_t at,
                     struct amount *value);

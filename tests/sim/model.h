@@ -169,6 +169,7 @@ struct sim {
     uint64_t orders;
     unsigned resumes;
     struct sim_totals totals;
+    int read_cpu; /* of the last read */
 };
 
 /* host.c: the machine file */

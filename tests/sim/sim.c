@@ -262,6 +262,8 @@ static void note_read(struct sim *sim, struct group *group)
 {
     uint64_t *longest_ns = &sim->totals.longest_topdown_silence_ns;
 
+    sim->totals.visits += !sim->totals.reads || group->cpu != sim->read_cpu;
+    sim->read_cpu = group->cpu;
     sim->totals.reads++;
     sim->cpus.at[group->cpu].reads++;
     array_each (event, &group->events)

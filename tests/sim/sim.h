@@ -137,6 +137,7 @@ struct sim_totals {
     size_t opens; /* events tried */
     size_t enables;
     size_t reads;
+    size_t visits; /* runs of reads on one CPU */
     size_t closes;
     size_t misuses; /* calls on descriptors that are not open, and buffers that are too small */
     size_t descriptors;

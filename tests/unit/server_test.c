@@ -353,6 +353,24 @@ START_TEST(a_profile_decides_which_cpus_are_read)
 }
 END_TEST
 
+START_TEST(a_fetch_visits_each_cpu_once_for_all_its_groups)
+{
+    pmdaResult *result;
+
+    start("skx", "{cs}\n{cycles}\n{page-faults} 0-9\nmetric moves cpu count Migrations\n"
+                 "use own\n[own:set perf]\nmoves = cpu-migrations\n");
+    pmID pmids[] = {pmid_of(HW "cs.value"), pmid_of("perfevent.raw.cycles.count"),
+                    pmid_of(HW "page_faults.value"), pmid_of("perfevent.host.moves")};
+    struct sim_totals before = sim_totals(rig->sim);
+
+    agent_begin(rig->agent);
+    METHODS.fetch(COUNT_OF(pmids), pmids, &result, METHODS.ext);
+    ck_assert_int_eq(result->vset[3]->numval, 1);
+    ck_assert_uint_eq(sim_totals(rig->sim).reads - before.reads, 3 * 80 + 10);
+    ck_assert_uint_eq(sim_totals(rig->sim).visits - before.visits, 80);
+}
+END_TEST
+
 START_TEST(an_offline_cpu_keeps_its_instance_and_has_no_value)
 {
     start("skx", "cs\n");
@@ -435,6 +453,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_hybrids_cpus_are_labelled_with_their_core_type);
     tcase_add_test(tests, values_are_what_happened);
     tcase_add_test(tests, a_profile_decides_which_cpus_are_read);
+    tcase_add_test(tests, a_fetch_visits_each_cpu_once_for_all_its_groups);
     tcase_add_test(tests, an_offline_cpu_keeps_its_instance_and_has_no_value);
     tcase_add_loop_test(tests, a_retired_metric_never_becomes_a_subtree_nor_the_reverse, 0,
                         COUNT_OF(renamings));
