@@ -4,9 +4,12 @@
 
 #include <obstack.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     CHUNK_SIZE = 60 << 10,
+    /* Read together, and few enough that their counts are still in the cache afterwards. */
+    BATCH_METRICS = 512,
     WIDE_BLOCK_SIZE = PM_VAL_HDR_SIZE + sizeof(uint64_t),
 };
 
@@ -194,19 +197,11 @@ static pmValueSet *fetch_leaf(struct fetcher *fetcher, struct query *query, stru
     return set;
 }
 
-pmdaResult *fetcher_run(struct fetcher *fetcher, struct query *query, const pmID *pmids,
-                        size_t count)
+static void fetch_batch(struct fetcher *fetcher, struct query *query, const pmID *pmids,
+                        size_t count, pmValueSet **sets)
 {
-    if (fetcher->result)
-        obstack_free(&fetcher->arena, fetcher->result);
-    pmdaResult *result = allocate(fetcher, sizeof(*result) + count * sizeof(pmValueSet *));
-    pmValueSet **sets = result->vset;
+    struct leaf leaves[BATCH_METRICS];
 
-    *result = (pmdaResult){.numpmid = (int)count};
-    fetcher->result = result;
-    fetcher->cgroups_begun = false;
-
-    struct leaf *leaves = allocate(fetcher, count * sizeof(*leaves));
     for (size_t i = 0; i < count; i++) {
         leaves[i] = leaf_by_pmid(query->exports, pmids[i]);
         if (leaves[i].metric)
@@ -221,5 +216,20 @@ pmdaResult *fetcher_run(struct fetcher *fetcher, struct query *query, const pmID
             sets[i]->numval = PM_ERR_PMID;
         }
     }
+}
+
+pmdaResult *fetcher_run(struct fetcher *fetcher, struct query *query, const pmID *pmids,
+                        size_t count)
+{
+    if (fetcher->result)
+        obstack_free(&fetcher->arena, fetcher->result);
+    pmdaResult *result = allocate(fetcher, sizeof(*result) + count * sizeof(pmValueSet *));
+    pmValueSet **sets = result->vset;
+
+    *result = (pmdaResult){.numpmid = (int)count};
+    fetcher->result = result;
+    fetcher->cgroups_begun = false;
+    for (size_t at = 0; at < count; at += BATCH_METRICS)
+        fetch_batch(fetcher, query, pmids + at, MIN(count - at, BATCH_METRICS), sets + at);
     return result;
 }

@@ -4,28 +4,39 @@
  */
 #include "count/group.h"
 
-static void want_cell(struct counters *bank, const struct cell *cell)
+/* Returns whether that adds a read. */
+static bool want(struct counters *bank, const struct term *term, int cpu)
 {
-    struct group *group = cell->group;
+    struct group *group = bank_cell(bank, term->counter, cpu)->group;
 
-    if (group && group->epoch != bank->epoch) {
-        group->epoch = bank->epoch;
-        array_add(&bank->wanted, group);
-    }
+    if (!group || group->epoch == bank->epoch)
+        return false;
+    group->epoch = bank->epoch;
+    array_add(&bank->wanted, group);
+    return true;
+}
+
+/*
+ * If its groups on the first and last CPU are there already, a fellow member has asked for them
+ * all. Any that this misses is read when its value is needed.
+ */
+static void want_everywhere(struct counters *bank, const struct term *term)
+{
+    const struct cpuset *cpus = term->cpus;
+
+    if (cpus->count &&
+        (want(bank, term, cpus->at[0]) || want(bank, term, cpus->at[cpus->count - 1])))
+        cpuset_each (cpu, cpus)
+            want(bank, term, cpu);
 }
 
 void counters_want(struct counters *counters, const struct series *series, int cpu)
 {
     array_each (term, &series->terms) {
-        if (cpu >= 0 && cpuset_has(term->cpus, cpu))
-            want_cell(counters, bank_cell(counters, term->counter, cpu));
-        if (cpu >= 0)
-            continue;
-        struct cell **cells = counters->cells[term->counter->index];
-        bool on_all = term->cpus == term->counter->cpus;
-        for (size_t at = 0; at < term->cpus->count; at++)
-            want_cell(counters,
-                      on_all ? cells[at] : bank_cell(counters, term->counter, term->cpus->at[at]));
+        if (cpu < 0)
+            want_everywhere(counters, term);
+        else if (cpuset_has(term->cpus, cpu))
+            want(counters, term, cpu);
     }
 }
 
