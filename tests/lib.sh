@@ -2,6 +2,7 @@
 # What every shell test sources. Each case prints one line: PASS, FAIL or SKIP, and the behaviour.
 
 export LC_ALL=C
+umask 022
 BUILD=$(realpath -m "${BUILD:-build}")
 failures=0
 exit_commands=()
