@@ -349,9 +349,12 @@ void reservations_refresh(struct reservations *reservations)
     settle(reservations);
 }
 
-char *reservations_vet_group(const char *group)
+char *reservations_find_group(const char *group, gid_t *gid)
 {
-    if (!group || getgrnam(group))
+    const struct group *entry = group ? getgrnam(group) : NULL;
+
+    *gid = entry ? entry->gr_gid : (gid_t)-1;
+    if (!group || entry)
         return NULL;
     return text_format("there is no group '%s', so only root may reserve the counters; correct the "
                        "'reservations group' line",
@@ -365,13 +368,11 @@ void reservations_configure(struct reservations *reservations, const struct cpus
     struct client *locker = reservations->locker;
 
     free(reservations->problem);
-    reservations->problem = reservations_vet_group(group);
+    reservations->problem = reservations_find_group(group, &reservations->gid);
     if (reservations->problem)
         report_line(reservations->report, "%s", reservations->problem);
     free(reservations->group);
     reservations->group = text_copy(group);
-    const struct group *entry = group ? getgrnam(group) : NULL;
-    reservations->gid = entry ? entry->gr_gid : (gid_t)-1;
     cpuset_clear(&reservations->present);
     cpuset_add_all(&reservations->present, present);
     if (locker && !locker->holds && may_reserve(reservations, &locker->peer))

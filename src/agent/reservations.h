@@ -49,7 +49,7 @@ uint64_t reservations_deadline_ns(const struct reservations *reservations);
 void reservations_work(struct reservations *reservations);
 /* Before a request: catches a lock taken between two looks, or long after the file was opened. */
 void reservations_refresh(struct reservations *reservations);
-/* What is wrong with a group, for the caller to free; or NULL. */
-char *reservations_vet_group(const char *group);
-/* The same for the configured group, borrowed. */
+/* Gives a group's id, or -1. Returns what is wrong with it, for the caller to free; or NULL. */
+char *reservations_find_group(const char *group, gid_t *gid);
+/* What is wrong with the configured group, borrowed; or NULL. */
 const char *reservations_problem(const struct reservations *reservations);

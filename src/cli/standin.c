@@ -33,7 +33,8 @@ void standin_vet_accounts(const char *user, const char *group, enum severity sev
     if (!getpwnam(user))
         report(diags, (struct place){0},
                "there is no user '%s', so the agent could not start; name another with -U", user);
-    char *problem = reservations_vet_group(group);
+    gid_t gid;
+    char *problem = reservations_find_group(group, &gid);
     if (problem)
         report(diags, (struct place){0}, "%s", problem);
     free(problem);
