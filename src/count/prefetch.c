@@ -1,6 +1,6 @@
 /*
- * Reads the groups that a request names, CPU by CPU. A read interrupts the group's CPU, and one
- * that is still awake from the last read answers in half the time, or far less than a deep sleeper.
+ * Reads the groups that a request names, CPU by CPU. A read interrupts the group's CPU, which
+ * answers sooner if it is still awake from the last one.
  */
 #include "count/group.h"
 
