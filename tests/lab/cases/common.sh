@@ -96,3 +96,29 @@ truth_range() {
     sed -n 's/.*truth=//p' "$1" | sort -n |
         awk 'NR == 1 { low = $1 } END { printf "%.1f-%.1f%% of the truth", low * 100, $1 * 100 }'
 }
+
+cgroups=/sys/fs/cgroup
+
+# in_cgroup CGROUP CPU COMMAND...
+in_cgroup() {
+    local procs="$cgroups/$1/cgroup.procs" cpu="$2"
+    shift 2
+    taskset -c "$cpu" sh -c "echo \$\$ >$procs && exec \"\$@\"" sh "$@"
+}
+
+# cgroup_value EVENT CGROUP
+cgroup_value() {
+    values "cgroup.events.$1" | awk -v name="$2" '$2 ~ name "$" { print $3; found = 1 } END { exit !found }'
+}
+
+# within TOLERANCE GOT TRUTH
+within() {
+    holds "$2 >= $3 * (1 - $1) && $2 <= $3 * (1 + $1)"
+}
+
+# agrees_with_cpu_stat CGROUP TOLERANCE: a cycle is a nanosecond, so cpu.stat holds the truth.
+agrees_with_cpu_stat() {
+    local counted
+    counted=$(cgroup_value cycles "$1") &&
+        within "$2" "$counted" "$(awk '/^usage_usec/ { print $2 "000" }' "$cgroups/$1/cpu.stat")"
+}
