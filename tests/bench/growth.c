@@ -4,10 +4,10 @@
  */
 #include "pmda/server.h"
 #include "tests/sim/rig.h"
+#include "tests/unit/sandbox.h"
 
 #include <malloc.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     REPEATS = 3,
@@ -153,12 +153,12 @@ static void look_up_names(struct bench *bench, int events)
 static void measure(int cpus, int events, double *figures)
 {
     struct bench bench = {.rig = rig_new("zen4", cpus, NULL)};
-    char path[] = P_tmpdir "/perfevent-ids-XXXXXX";
+    char directory[] = P_tmpdir "/perfevent-ids-XXXXXX";
+    char *path = text_format("%s/ids", mkdtemp(directory));
     struct record record = {.path = path};
     FILE *log = fopen("/dev/null", "we");
     struct report *report = report_new(log);
 
-    close(mkstemp(path));
     for (int i = 0; i < events; i++)
         text_append(&bench.config, "software/config=3,config1=%d/ name=e%d\n", i, i);
     pmdaDaemon(&bench.dispatch, PMDA_INTERFACE_7, "growth", DOMAIN, NULL, NULL);
@@ -190,7 +190,8 @@ static void measure(int cpus, int events, double *figures)
     report_free(report);
     fclose(log);
     record_clear(&record);
-    unlink(path);
+    sandbox_run("rm -r %s", directory);
+    free(path);
     free(bench.config);
     free(bench.pmids.at);
 }
