@@ -259,7 +259,10 @@ static void take_in(struct group *group, const uint64_t *words)
     advance_cells(group, words, meter_advance(&group->meter, now, company_of(group)));
 }
 
-/* Offlining a CPU dissolves its groups, but each member still holds its last count. */
+/*
+ * Offlining a CPU dissolves its groups, but each member still holds its last count. Intel's
+ * top-down shares cannot be read without their leader, so `slots` loses what they lose.
+ */
 static void salvage(struct counters *bank, struct group *group, uint64_t *words)
 {
     uint64_t alive_ns = group->alive_ns + (words[READ_ENABLED_NS] - group->meter.last.enabled_ns);
@@ -271,6 +274,8 @@ static void salvage(struct counters *bank, struct group *group, uint64_t *words)
         words[READ_COUNTS + i] = cell ? cell->raw : 0;
         if (cell && is_complete(own, read_words(bank, group->seats[i].fd, own, 1), 1))
             words[READ_COUNTS + i] = own[READ_COUNTS];
+        else if (cell && group->seats[0].cell)
+            words[READ_COUNTS] = group->seats[0].cell->raw;
     }
     if (words[READ_ENABLED_NS] > group->meter.last.enabled_ns)
         take_in(group, words);

@@ -28,6 +28,27 @@ START_TEST(an_offline_cpu_has_no_value_and_then_resumes_from_its_total)
 }
 END_TEST
 
+/* The kernel fails the shares once they have lost their leader, and only `slots` can be read. */
+START_TEST(topdown_shares_stay_true_when_their_cpu_goes)
+{
+    struct rig *rig = rig_running(
+        "spr", 4, NULL, "use base\ncpu/slots/ name=slots\ncpu/topdown-retiring/ name=retiring");
+    struct watch watches[] = {
+        watch_cpu(rig, "slots", SIM_SLOTS, 1),
+        watch_cpu(rig, "retiring", SIM_RETIRING, 1),
+        watch_cpu(rig, "cpu.cycles", SIM_CYCLES, 1),
+    };
+
+    rig_run(rig, MS(1500));
+    rig_set_online(rig, 1, false, true);
+    rig_set_online(rig, 1, true, true);
+    watch_for(watches, 3, SECONDS(2), SECONDS(1));
+    assert_near(rig, watch_accuracy(&watches[1]), watch_accuracy(&watches[0]), 0.01);
+    assert_near(rig, watch_accuracy(&watches[2]), 1, 0.01);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_cpu_cycled_between_fetches_is_never_frozen)
 {
     static const int events[] = {1, 4, 12};
@@ -257,6 +278,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("hotplug");
 
     tcase_add_loop_test(cases, an_offline_cpu_has_no_value_and_then_resumes_from_its_total, 0, 2);
+    tcase_add_test(cases, topdown_shares_stay_true_when_their_cpu_goes);
     tcase_add_loop_test(cases, a_cpu_cycled_between_fetches_is_never_frozen, 0, 6);
     tcase_add_loop_test(cases, a_missed_uevent_does_not_serve_an_old_count_as_current, 0, 2);
     tcase_add_loop_test(cases, a_cpu_that_was_offline_at_start_counts_when_it_comes, 0, 2);
