@@ -67,9 +67,10 @@ static struct outline_row *row_for(struct outline_entry *entry, const struct ter
 static void add_seat(struct outline_entry *entry, const struct term *term, const struct seat *seat)
 {
     struct cpuset cpus = {0};
+    bool seat_is_smaller = seat->cpus->count < term->cpus->count;
 
-    cpuset_add_all(&cpus, term->cpus);
-    cpuset_keep(&cpus, seat->cpus);
+    cpuset_add_all(&cpus, seat_is_smaller ? seat->cpus : term->cpus);
+    cpuset_keep(&cpus, seat_is_smaller ? term->cpus : seat->cpus);
     if (cpus.count) {
         struct outline_row *row = row_for(entry, term, seat);
 
