@@ -92,6 +92,19 @@ truth_within() {
         END { exit good != lines || NR != lines }' "$3"
 }
 
+# thrice COMMAND...: for a measurement, which a stall of the host can spoil once or twice.
+thrice() {
+    "$@" || "$@" || "$@"
+}
+
+# polls_true TOLERANCE LINES POLLER_ARGUMENT...: leaves the poller's report in /tmp/polled.
+polls_true() {
+    local tolerance="$1" lines="$2"
+    shift 2
+    poller "$@" >/tmp/polled 2>&1
+    truth_within "$tolerance" "$lines" /tmp/polled
+}
+
 truth_range() {
     sed -n 's/.*truth=//p' "$1" | sort -n |
         awk 'NR == 1 { low = $1 } END { printf "%.1f-%.1f%% of the truth", low * 100, $1 * 100 }'

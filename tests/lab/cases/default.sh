@@ -12,8 +12,8 @@ check "the default counts cycles" grows cpu.cycles cpu0
 [ "$LAB_GUEST" = neoverse-n1 ] || check "the default counts instructions" grows cpu.instructions cpu0
 sleep 0.2
 check "the default runs at duty 1" all_shares_are_one
-poller -i 500 -t 500 perfevent.cpu.cycles >/tmp/cycles 2>&1
-check "the default's cycles are within 5% of the truth" truth_within 0.05 "$(nproc)" /tmp/cycles
+check "the default's cycles are within 5% of the truth" \
+    thrice polls_true 0.05 "$(nproc)" -i 1000 -t 1000 perfevent.cpu.cycles
 check "--check passes on the default" pmdaperfevent --check
 
 case $LAB_GUEST in

@@ -10,7 +10,7 @@ edit() {
 
 edits() {
     local count
-    for count in 2 4 1 3 4 1 4; do
+    for count in 2 4 1 3 4 1 4 3 2 1 2 3 4; do
         edit $count || return
     done
 }
