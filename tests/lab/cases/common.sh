@@ -65,13 +65,14 @@ grows() {
 }
 
 # never_multiplexed NAME...: over a new interval, every event ran for all the time it was enabled.
+# The command in $meanwhile, if any, fills the interval.
 never_multiplexed() {
     local name
     for name; do
         shift
         set -- "$@" "raw.$name.enabled" "raw.$name.running"
     done
-    { values "$@" && sleep 0.1 && values "$@"; } | awk -v metrics=$# '
+    { values "$@" && ${meanwhile:-sleep 0.1} && values "$@"; } | awk -v metrics=$# '
         { key = $1 " " $2; gain[key] = $3 - gain[key]; if (!seen[$1]++) found++ }
         END {
             for (key in gain) {

@@ -16,19 +16,6 @@ nothing_estimated() {
     holds "$1 - $2 < 1e8"
 }
 
-figures_on_cpu1() {
-    values hwcounters.a.value raw.a.count raw.a.enabled raw.a.running | awk '$2 == "cpu1" { print $3 }'
-}
-
-# The emulator drops the cycles of each switch, up to 6% when turns are this short, so the clock
-# is only a loose check. The close one is count * enabled / running over the whole time.
-scaled_for_turns() {
-    set -- $(figures_on_cpu1)
-    polls_true 0.15 $timed_values -l 200 -i 1 -t 2000 $(timed_metrics) || return
-    set -- "$@" $(figures_on_cpu1)
-    within 0.02 "($5 - $1)" "($6 - $2) * ($7 - $3) / ($8 - $4)"
-}
-
 timed_values=$((2 * $(echo $timed | wc -w)))
 four_events >/tmp/four.conf
 start_agent /tmp/four.conf
@@ -41,8 +28,8 @@ competitor=$(hog 1 $all_but_two)
 check "a group that a competitor leaves no room for is split, and counts" \
     wait_for 5 eval 'grows raw.a.running cpu1 && grows raw.b.running cpu1 &&
         grows raw.c.running cpu1 && grows raw.d.running cpu1 && four_count_on cpu0 cpu1'
-check "estimates beside a competitor are within 5% of the truth" \
-    thrice polls_true 0.05 $timed_values -l 200 -i 100 -t 2000 $(timed_metrics)
+check "estimates beside a competitor are within 2% of the truth" \
+    polls_true 0.02 $timed_values -l 200 -i 100 -t 2000 $(timed_metrics)
 kill "$competitor"
 check "multiplexing ends when the competitor leaves" wait_for 2 never_multiplexed a b c d
 check "a split group is put together again when there is room" \
@@ -89,6 +76,6 @@ check "a starvation that falls between two fetches is not filled in" nothing_est
 start_agent /tmp/four.conf
 competitor=$(hog -u 1 $every_counter $every_counter)
 wait_for 5 says multiplexed value status.event.state a
-check "while another tool takes turns with the agent, estimates follow the kernel's figures within 2%" \
-    thrice scaled_for_turns
+check "estimates are within 5% of the truth while another tool takes turns with the agent" \
+    polls_true 0.05 $timed_values -l 200 -i 1 -t 2000 $(timed_metrics)
 kill "$competitor"

@@ -3,7 +3,7 @@
 
 metrics=
 {
-    echo "[$LAB_GUEST]"
+    echo "[${LAB_GUEST%-steady}]"
     for code in 101e 201e 301e 401e 501e a01e b01e c01e d01e e01e f01e 141e; do
         echo "RAW:e$code rawcode=0x$code"
         metrics="$metrics perfevent.hwcounters.RAW_e$code.value"
