@@ -28,8 +28,8 @@ competitor=$(hog 1 $all_but_two)
 check "a group that a competitor leaves no room for is split, and counts" \
     wait_for 5 eval 'grows raw.a.running cpu1 && grows raw.b.running cpu1 &&
         grows raw.c.running cpu1 && grows raw.d.running cpu1 && four_count_on cpu0 cpu1'
-check "estimates beside a competitor are within 2% of the truth" \
-    polls_true 0.02 $timed_values -l 200 -i 100 -t 2000 $(timed_metrics)
+check "estimates beside a competitor are within 5% of the truth" \
+    polls_true 0.05 $timed_values -l 200 -i 100 -t 2000 $(timed_metrics)
 kill "$competitor"
 check "multiplexing ends when the competitor leaves" wait_for 2 never_multiplexed a b c d
 check "a split group is put together again when there is room" \

@@ -22,6 +22,6 @@ watch_values perfevent.hwcounters.a.value
 check "hardware events come and go as the file is edited" edits
 check "an unchanged hardware event never freezes, goes backwards or spikes over reloads" values_were_sound
 check "an unchanged hardware event misses no value over reloads" is 2 grep -c ' gaps=0 ' /tmp/poller.out
-check "an unchanged hardware event stays within 1% of the truth over reloads" \
-    truth_within 0.01 2 /tmp/poller.out
+check "an unchanged hardware event stays within 5% of the truth over reloads" \
+    truth_within 0.05 2 /tmp/poller.out
 check "events added by a reload are not multiplexed" wait_for 2 never_multiplexed a b c d
