@@ -6,7 +6,7 @@
 
 /* An enabled time that stands still for this long belongs to a CPU that has been offline. */
 #define STILL_NS (20 * MILLISECOND_NS)
-/* A cgroup that was locked out and then fell idle is taken to be locked out for this long. */
+/* How long a cgroup that was locked out, or may have been, has to run again and show otherwise. */
 #define LOCKED_OUT_NS (60 * SECOND_NS)
 /*
  * AMD's memory controllers stop counting at 2^48, which takes days or weeks, and only a new event
@@ -86,11 +86,15 @@ bool group_is_worn(const struct group *group)
     return false;
 }
 
+static bool ran_dry(const struct group *group)
+{
+    return group->dry_ns && group->dry_ns > group_patience_ns(group);
+}
+
 /* While a cgroup is idle nothing shows whether the other tool has gone. */
 static bool is_locked_out(const struct group *group)
 {
-    return group->dry_ns && group->dry_ns > group_patience_ns(group) &&
-           group->read_ns < group->alive_ns + LOCKED_OUT_NS;
+    return ran_dry(group) && group->read_ns < group->alive_ns + LOCKED_OUT_NS;
 }
 
 static enum state state_of(const struct group *group)
@@ -256,6 +260,8 @@ static void take_in(struct group *group, const uint64_t *words)
     group->alive_ns = group->read_ns;
     if (group->hypervisor)
         drop_leaps(group, words);
+    if (group->meter.phase != PHASE_DOUBT)
+        group->doubt_ns = group->read_ns;
     advance_cells(group, words, meter_advance(&group->meter, now, company_of(group)));
 }
 
@@ -284,18 +290,31 @@ static void salvage(struct counters *bank, struct group *group, uint64_t *words)
     group->error = 0;
 }
 
-static void stand_still(const struct counters *bank, struct group *group, const uint64_t *words)
+static void stand_still(const struct counters *bank, struct group *group)
 {
-    uint64_t still_ns = group->read_ns - group->alive_ns;
-
     group->error = 0;
-    if (bank->cgroup_fd < 0) {
-        group->health = still_ns < STILL_NS ? HEALTH_SUSPECT : HEALTH_STOPPED;
-        return;
+    if (bank->cgroup_fd >= 0)
+        group->health = HEALTH_GOOD;
+    else
+        group->health =
+            group->read_ns - group->alive_ns < STILL_NS ? HEALTH_SUSPECT : HEALTH_STOPPED;
+}
+
+/* A cgroup's turn or second look comes only when it runs, which may be never. */
+static void settle_cgroup(struct group *group, const uint64_t *words)
+{
+    enum phase phase = group->meter.phase;
+
+    if (phase == PHASE_DOUBT) {
+        if (group->read_ns >= group->doubt_ns + LOCKED_OUT_NS)
+            advance_cells(group, words, meter_write_off(&group->meter));
+    } else if (phase != PHASE_RUNNING &&
+               group->read_ns - group->alive_ns >= group_patience_ns(group)) {
+        if (phase == PHASE_STARVED || ran_dry(group))
+            advance_cells(group, words, meter_write_off(&group->meter));
+        else
+            meter_rest(&group->meter);
     }
-    group->health = HEALTH_GOOD;
-    if (group->meter.phase != PHASE_RUNNING && still_ns >= group_patience_ns(group))
-        advance_cells(group, words, meter_rest(&group->meter));
 }
 
 /* Returns whether the enabled time has fallen behind the clock, as it does once a CPU stops. */
@@ -314,7 +333,7 @@ static bool read_once(struct counters *bank, struct group *group)
         group->error = got < 0 ? -got : ENODATA;
         group->health = got && ++group->bad_reads < BAD_READS_MAX ? HEALTH_SUSPECT : HEALTH_BROKEN;
     } else if (words[READ_ENABLED_NS] == enabled_ns) {
-        stand_still(bank, group, words);
+        stand_still(bank, group);
     } else {
         uint64_t advanced_ns = words[READ_ENABLED_NS] - enabled_ns;
 
@@ -329,6 +348,8 @@ static bool read_once(struct counters *bank, struct group *group)
             return true;
         }
     }
+    if (bank->cgroup_fd >= 0 && group->health == HEALTH_GOOD)
+        settle_cgroup(group, words);
     return false;
 }
 

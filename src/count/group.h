@@ -25,6 +25,7 @@ struct group {
     uint64_t read_ns;  /* when it was last read */
     uint64_t alive_ns; /* when its enabled time was last seen to move */
     uint64_t check_ns; /* when to read it unasked */
+    uint64_t doubt_ns; /* when its meter's doubt began */
     uint64_t dry_ns;   /* how long a cgroup has run since this group last did */
     int cpu;           /* its site's */
     int error;

@@ -183,7 +183,17 @@ struct step meter_advance(struct meter *meter, struct times now, struct company 
     return step;
 }
 
-struct step meter_rest(struct meter *meter)
+void meter_rest(struct meter *meter)
 {
+    meter->phase = PHASE_RUNNING;
+}
+
+struct step meter_write_off(struct meter *meter)
+{
+    struct times span = since(meter->window, meter->last);
+
+    /* If it gets such a share again when it next runs, it is taking turns. */
+    if (meter->phase == PHASE_DOUBT && !is_sliver(meter, span))
+        meter->foreign_share = share_of(span);
     return give_up_window(meter, meter->last, PHASE_RUNNING);
 }

@@ -52,5 +52,9 @@ struct meter meter_start(void);
 /* How long a group can wait before it has missed its turn. */
 uint64_t meter_patience_ns(struct company company);
 struct step meter_advance(struct meter *meter, struct times now, struct company company);
-/* For a cgroup that has stopped running, so that no second look is possible. */
-struct step meter_rest(struct meter *meter);
+
+/* A cgroup can stop running before the meter has made up its mind. These settle it. */
+/* The turn that it was waiting for comes when it next runs, and is scaled for the wait. */
+void meter_rest(struct meter *meter);
+/* The time that it missed is not scaled for. */
+struct step meter_write_off(struct meter *meter);

@@ -1,6 +1,8 @@
 /* A cgroup's counters, whose times advance only while it runs. */
 #include "tests/sim/watch.h"
 
+#include <sys/param.h>
+
 #define SECTION "[cgroups]\npath *\nuse base\n"
 
 static const struct layout *cgroup_layout(const struct rig *rig)
@@ -159,6 +161,73 @@ START_TEST(a_cgroup_that_shares_counters_with_another_tool_is_scaled)
 }
 END_TEST
 
+static const struct bursts {
+    uint64_t burst_ns;
+    uint64_t pause_ns;
+    uint64_t poll_ns;
+} bursts[] = {
+    {MS(1), MS(300), MS(10)},          {MS(3), MS(300), MS(10)},
+    {MS(20), MS(300), MS(10)},         {MS(3), MS(300), SECONDS(60)},
+    {MS(20), SECONDS(4), SECONDS(60)}, {MS(800), SECONDS(4), SECONDS(60)},
+    {MS(800), MS(4200), SECONDS(5)},   {MS(800), MS(89200), SECONDS(10)},
+};
+
+START_TEST(a_cgroup_that_runs_in_bursts_beside_another_tool_is_scaled_at_any_polling_rate)
+{
+    const struct bursts *load = &bursts[_i / 2];
+    struct rig *rig = rig_running("spr", 2, NULL, SECTION);
+    int cgroup_fd = start_cgroup(rig);
+    uint64_t period_ns = load->burst_ns + load->pause_ns;
+    uint64_t end_ns = 200 * MAX(period_ns, load->poll_ns / 10);
+    double truth = 0;
+
+    rig_compete(rig, 1, 1 + _i % 2, 8);
+    for (uint64_t now_ns = 0, step_ns; now_ns < end_ns; now_ns += step_ns) {
+        uint64_t into_ns = now_ns % period_ns;
+        bool running = into_ns < load->burst_ns;
+
+        step_ns = MIN((running ? load->burst_ns : period_ns) - into_ns,
+                      load->poll_ns - now_ns % load->poll_ns);
+        if (running)
+            truth += run_cgroup(rig, cgroup_fd, 1, step_ns, SIM_BRANCH_MISSES);
+        else
+            rig_run(rig, step_ns);
+        if ((now_ns + step_ns) % load->poll_ns == 0)
+            cgroup_sum(rig, "branch_misses");
+    }
+    assert_near(rig, cgroup_sum(rig, "branch_misses"), truth, 0.02);
+    rig_free(rig);
+}
+END_TEST
+
+/* It ends while the cgroup is idle, or within its next burst; or the cgroup never runs again. */
+START_TEST(a_lock_out_that_begins_within_a_burst_is_not_scaled_for)
+{
+    struct rig *rig = rig_running("spr", 2, NULL, SECTION);
+    int cgroup_fd = start_cgroup(rig);
+    double counted = run_cgroup(rig, cgroup_fd, 1, MS(400), SIM_BRANCH_MISSES);
+
+    rig_pin(rig, 1, 8);
+    run_cgroup(rig, cgroup_fd, 1, MS(400), SIM_CLOCK);
+    for (int fetch = 0; fetch < 5; fetch++) {
+        rig_run(rig, SECONDS(1));
+        ck_assert(isnan(cgroup_sum(rig, "branch_misses")));
+    }
+    if (_i == 1)
+        run_cgroup(rig, cgroup_fd, 1, MS(400), SIM_CLOCK);
+    rig_dismiss(rig);
+    if (_i == 2)
+        rig_run(rig, SECONDS(60));
+    else
+        counted += run_cgroup(rig, cgroup_fd, 1, MS(400), SIM_BRANCH_MISSES);
+    rig_run(rig, SECONDS(1));
+    /* A group that was split for starving loses a few turns as it is put together again. */
+    assert_near(rig, cgroup_sum(rig, "branch_misses"), counted, _i == 1 ? 0.05 : 0.01);
+    ck_assert_uint_eq(counters_deadline_ns(rig->also), NEVER_NS);
+    rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_cgroup_counts_again_on_a_cpu_that_came_back)
 {
     struct rig *rig = rig_running("spr", 2, NULL, SECTION);
@@ -231,6 +300,10 @@ Suite *test_suite(void)
                         2);
     tcase_add_test(cases, a_cgroup_that_ran_with_no_counter_is_not_a_zero);
     tcase_add_test(cases, a_cgroup_that_shares_counters_with_another_tool_is_scaled);
+    tcase_add_loop_test(
+        cases, a_cgroup_that_runs_in_bursts_beside_another_tool_is_scaled_at_any_polling_rate, 0,
+        2 * COUNT_OF(bursts));
+    tcase_add_loop_test(cases, a_lock_out_that_begins_within_a_burst_is_not_scaled_for, 0, 3);
     tcase_add_test(cases, a_cgroup_counts_again_on_a_cpu_that_came_back);
     tcase_add_test(cases, withheld_counters_have_no_values_and_leave_the_software_events);
     tcase_add_loop_test(cases, a_cgroup_that_is_locked_out_whenever_it_runs_has_no_value_in_between,
