@@ -42,6 +42,16 @@ rmdir $cgroups/job-short
 mkdir $cgroups/job-short
 check "a cgroup made again starts from zero" wait_for 2 is 0 cgroup_value cycles job-short
 
+# Each burst is over before the fetch, and the cgroup is still idle when the agent looks again.
+competitor=$(hog -u 1 $four_codes $four_codes)
+for _ in 1 2 3; do
+    work job-short 1 400000000
+    cgroup_value cycles job-short >/dev/null
+    sleep 0.3
+done
+check "a cgroup that runs in bursts beside another tool is scaled" agrees_with_cpu_stat job-short 0.05
+kill "$competitor"
+
 { four_events && printf '%s\n' '[cgroups]' 'path job-*' 'r501e name=cycles'; } >/tmp/cgroups.conf
 start_agent /tmp/cgroups.conf
 check "system-wide counters come first when counters run short" wait_for 3 system_wide_first
